@@ -30,7 +30,13 @@ impl<'a> ActionSpace<'a> {
     /// Creates the action space of a player. `view` holds the options for the player's picture, and
     /// is `None` if the player gets no picture.
     pub fn new(game: &'a dyn Game, position: &dyn Position, view: Option<&View>) -> Self {
-        Self { game, choices: has_choices(view).then(|| position.choices()) }
+        Self::with_choices(game, has_choices(view).then(|| position.choices()))
+    }
+
+    /// Creates the action space of a player whose picture numbers these moves, from 1. With `None`,
+    /// the player answers with a move.
+    pub fn with_choices(game: &'a dyn Game, choices: Option<Vec<Move>>) -> Self {
+        Self { game, choices }
     }
 
     /// Returns every answer that a player with this view can write, whether or not it is legal. A

@@ -28,6 +28,9 @@ pub struct Evaluator {
     pub japanese_method: fn([u32; 3]) -> String,
     /// Creates a grader for one thread.
     pub new_grader: fn() -> GradeFn,
+    /// Creates a faster and rougher grader, which chooses the moves of the games that a dataset's
+    /// positions come from. If grading is fast anyway, this is the same as `new_grader`.
+    pub new_quick_grader: fn() -> GradeFn,
     /// Returns the next move of a rollout, or `None` if the game is over. A rollout is a game that
     /// is played only to produce a position for a probe, which asks players about single positions.
     pub rollout_move: fn(&dyn Position, &mut Rng) -> Option<Move>,

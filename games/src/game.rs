@@ -6,6 +6,8 @@ use std::fmt;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
 use std::ops::RangeInclusive;
 
+use dyn_clone::DynClone;
+
 use crate::{Assets, Evaluator, GameInfo, Picture, View};
 
 /// A player's place in a game, as an index into [`Game::sides`]. In Reversi, seat 0 is black and
@@ -161,7 +163,7 @@ pub trait Game: Sync {
 
 /// The state of a game in progress. `Display` writes the position as the one line of text that is
 /// sent to players, such as `X---O---- X` in tic-tac-toe.
-pub trait Position: fmt::Display + Send + Sync {
+pub trait Position: fmt::Display + DynClone + Send + Sync + 'static {
     /// Returns what happens next.
     fn status(&self) -> Status;
 

@@ -39,6 +39,17 @@ impl Rng {
         items.get(self.below(items.len()))
     }
 
+    /// Returns a random item, with a probability that is proportional to `exp(logit(item))`.
+    pub fn pick_by_logit<T>(
+        &mut self,
+        items: impl IntoIterator<Item = T>,
+        logit: impl Fn(&T) -> f64,
+    ) -> Option<T> {
+        // Adding Gumbel noise to each logit and taking the highest gives exactly that probability.
+        let noisy = items.into_iter().map(|it| (logit(&it) - (-self.fraction().ln()).ln(), it));
+        noisy.max_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, item)| item)
+    }
+
     /// Puts `items` in a random order.
     pub fn shuffle<T>(&mut self, items: &mut [T]) {
         for last in (1..items.len()).rev() {
@@ -57,6 +68,14 @@ mod tests {
         let mut items = [0, 1, 2, 3, 4, 5];
         rng.shuffle(&mut items);
         assert_eq!((items, rng.below(1_000_000)), ([1, 0, 2, 5, 3, 4], 498_938));
+    }
+
+    #[test]
+    fn an_item_is_picked_in_proportion_to_the_exponential_of_its_logit() {
+        let mut rng = Rng::new(3, "logits");
+        let picks = (0..40_000).filter_map(|_| rng.pick_by_logit([1.0_f64, 3.0], |it| it.ln()));
+        let ones = picks.filter(|&it| it == 1.0).count();
+        assert!((9_700..10_300).contains(&ones), "{ones}");
     }
 
     #[test]

@@ -34,7 +34,7 @@ pub use player::{
     Failure, Interruption, Observation, PersonReply, Player, PlayerFault, Question, Response,
     StopKind, StopReason,
 };
-use ruling::Ruling;
+pub use ruling::Ruling;
 pub use saved::saved_turns;
 pub use trial::Trial;
 pub use turn::{BLANK_COLOUR, TurnEnd, chance_of_missing, draw_picture};

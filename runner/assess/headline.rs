@@ -40,7 +40,15 @@ impl Loss {
             let lost = turn.own.and_then(|own| grade.loss(own.name()));
             Some((lost.unwrap_or_else(|| grade.max_loss()), grade.random_loss()))
         });
-        let (lost, at_random): (Vec<_>, Vec<_>) = graded.unzip();
+        Self::of_turns(graded, confidence)
+    }
+
+    /// Takes the player's loss in each turn, with the loss of a random move there.
+    pub fn of_turns(
+        turns: impl Iterator<Item = (f64, f64)>,
+        confidence: Confidence,
+    ) -> Option<Self> {
+        let (lost, at_random): (Vec<_>, Vec<_>) = turns.unzip();
         let chance = mean(at_random)?;
         Some(Self { lost: mean_loss(&lost, chance, confidence)?, chance, turns: lost.len() })
     }

@@ -15,9 +15,11 @@ mod review;
 mod run_args;
 mod serve;
 mod tournaments;
+mod training;
 mod vision;
 
 use std::ffi::OsString;
+use std::io;
 use std::process::ExitCode;
 
 use aireversi_games::GAMES;
@@ -59,6 +61,8 @@ enum Command {
     Report(results::Report),
     Review(review::ReviewArgs),
     Export(results::Export),
+    Dataset(training::Dataset),
+    Grade(training::Grade),
     Players(players::List),
     Check(players::Check),
     Doctor(vision::Doctor),
@@ -141,6 +145,8 @@ pub fn main(arguments: impl IntoIterator<Item = OsString>) -> ExitCode {
         Command::Serve(command) => command.run(),
         Command::Probe(command) => command.run(),
         Command::Export(command) => command.run(),
+        Command::Dataset(command) => command.run(),
+        Command::Grade(command) => command.run(),
         Command::Resume(command) => command.run(),
         Command::Report(command) => command.run(),
         Command::Review(command) => command.run(),
@@ -188,4 +194,13 @@ pub fn report_error(error: anyhow::Error) -> Exit {
             Exit::Failure
         }
     }
+}
+
+/// Returns whether the reader has closed the pipe, as `head` does. That is not a failure.
+fn is_closed_pipe(error: &anyhow::Error) -> bool {
+    let cause = match error.downcast_ref::<csv::Error>().map(csv::Error::kind) {
+        Some(csv::ErrorKind::Io(cause)) => Some(cause),
+        _ => error.downcast_ref::<io::Error>(),
+    };
+    cause.is_some_and(|cause| cause.kind() == io::ErrorKind::BrokenPipe)
 }

@@ -6,17 +6,19 @@ use std::io::{self, BufWriter};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use aireversi_games::Game;
 use aireversi_games::reversi::Reversi;
 use aireversi_games::reversi::files::{ggf, pgn, plain};
-use aireversi_games::{Game, View};
 use anyhow::Context;
 use clap::{Args, ValueEnum, value_parser};
 
-use super::{Exit, Output};
-use crate::config::{GameFile, Located, PlayerRegistry};
+use super::training::presentation_of;
+use super::{Exit, Output, is_closed_pipe};
+use crate::config::{GameFile, PlayerRegistry, Presentation};
+use crate::dataset::{self, Questions};
 use crate::diagnostic::{Diagnostic, Location};
 use crate::export::{Dataset, Notation, Rows, convert, warn_if_incomplete, write_csv, write_games};
-use crate::plan::{HeldOutSet, RunSpec};
+use crate::plan::{HeldOutSet, RunSpec, Task};
 use crate::record::{read_common_run_spec, repair_pictures};
 use crate::report::{self, PAGE_FILE, ReportOptions};
 use crate::terminal::{notice, print, print_json};
@@ -65,12 +67,12 @@ pub struct Export {
     /// What each row represents [default: games; for a probe, turns]
     #[arg(long, help_heading = "CSV")]
     rows: Option<Rows>,
-    /// Draw the pictures with the [view] settings of this player's manifest
+    /// Use the picture and the prompt of this player
     #[arg(long, value_name = "NAME", help_heading = "Dataset")]
     player: Option<String>,
     /// The maximum number of positions to write [default: 10000]
-    #[arg(long, value_name = "N", help_heading = "Dataset", value_parser = value_parser!(u32).range(1..=1_000_000))]
-    positions: Option<u32>,
+    #[arg(long, value_name = "N", help_heading = "Dataset", value_parser = value_parser!(u64).range(1..=dataset::MAX_POSITIONS))]
+    positions: Option<u64>,
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
@@ -84,8 +86,6 @@ enum Format {
     /// Pictures with board, legal moves and best move, as a Hugging Face imagefolder
     Dataset,
 }
-
-const DEFAULT_POSITIONS: u32 = 10_000;
 
 impl Report {
     pub(super) fn run(self) -> anyhow::Result<Exit> {
@@ -249,25 +249,26 @@ impl Export {
 
     fn dataset(&self, out: &Path) -> anyhow::Result<()> {
         let (run_spec, _) = read_common_run_spec(&self.dirs)?;
-        let view_in_run =
-            |name: &String| run_spec.players().iter().find(|player| player.name == *name)?.view;
-        let view = match &self.player {
-            None => View::default(),
-            Some(name) => match view_in_run(name) {
-                Some(view) => view,
-                None => {
-                    let mut registry = PlayerRegistry::of_working_folder()?;
-                    registry.game = run_spec.game();
-                    registry.view(&Located::unlocated(name.clone()))?
-                }
-            },
+        let game = run_spec.game();
+        let in_run = |name: &String| {
+            Presentation::of_player(game, run_spec.players().iter().find(|it| it.name == *name)?)
         };
-        let max_positions = self.positions.unwrap_or(DEFAULT_POSITIONS) as usize;
+        let presentation = match self.player.as_ref().and_then(in_run) {
+            Some(presentation) => presentation,
+            None => {
+                let mut registry = PlayerRegistry::of_working_folder()?;
+                registry.game = game;
+                presentation_of(&registry, self.player.as_deref())?
+            }
+        };
+        let questions = Questions::new(game, presentation, vec![Task::Play], Vec::new())?;
+        let max_positions =
+            self.positions.map_or(dataset::DEFAULT_POSITIONS, |count| count as usize);
         // Some positions are kept out of every dataset, so that a model that is trained on the
         // dataset can be tested on positions that it has not seen.
-        let held_out = HeldOutSet::of(run_spec.game());
-        let dataset = Dataset::select(&self.dirs, &run_spec, &view, max_positions, &held_out)?;
-        dataset.write(&self.dirs, &run_spec, &view, out)?;
+        let held_out = HeldOutSet::of(game);
+        let dataset = Dataset::select(&self.dirs, &run_spec, max_positions, &held_out)?;
+        dataset.write(&self.dirs, &run_spec, &questions, out)?;
         let more = if dataset.has_more {
             "; the record has more, which a larger --positions would add"
         } else {
@@ -282,13 +283,4 @@ impl Export {
         ));
         Ok(())
     }
-}
-
-/// Returns whether the reader has closed the pipe, as `head` does. That is not a failure.
-fn is_closed_pipe(error: &anyhow::Error) -> bool {
-    let cause = match error.downcast_ref::<csv::Error>().map(csv::Error::kind) {
-        Some(csv::ErrorKind::Io(cause)) => Some(cause),
-        _ => error.downcast_ref::<io::Error>(),
-    };
-    cause.is_some_and(|cause| cause.kind() == io::ErrorKind::BrokenPipe)
 }

@@ -8,6 +8,7 @@ use std::path::PathBuf;
 use aireversi_games::reversi::Reversi;
 use aireversi_games::{Game, View};
 use aireversi_search::Level;
+use aireversi_vision::Prompt;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Map, Value};
@@ -130,6 +131,15 @@ impl PlayerBuilder {
                 .fix(r#"add sees = "image", or remove it"#)),
             (_, None) => Ok(None),
         }
+    }
+
+    /// Loads the prompt of the bundled vision player.
+    pub fn load_prompt(&self, game: &dyn Game, view: Option<&View>) -> Result<Prompt, Diagnostic> {
+        prompt::load(
+            self.prompt.as_ref().map(|(name, folder)| (name, folder.as_path())),
+            game,
+            view,
+        )
     }
 
     /// Builds the player's model, if it has one, and checks that its files and API key exist.
@@ -305,10 +315,9 @@ impl PlayerBuilder {
         self.check_unexpanded_keys(model.as_ref(), location)?;
         let mut fingerprint = self.fingerprint(model.as_ref(), location)?;
         if self.is(Builtin::Vision) {
-            let wanted = self.prompt.as_ref().map(|(name, folder)| (name, folder.as_path()));
             // The spec stores the prompt's text, not its path, so that a resumed run uses the same
             // prompt.
-            let loaded = serde_json::json!(prompt::load(wanted, game, view.as_ref())?);
+            let loaded = serde_json::json!(self.load_prompt(game, view.as_ref())?);
             self.options.insert("prompt".to_owned(), loaded.to_string().into());
         }
         let builtin = match self.program {

@@ -7,12 +7,13 @@
 
 use std::collections::{BTreeSet, VecDeque};
 use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::process::{Child, Command, Stdio};
 
 use super::program::on_path;
 use super::python_imports::{imported_files, module_files};
 use super::source::resolve;
 use crate::plan::{folder_entries, is_code, is_env_file, is_interpreter, is_run_folder};
+use crate::process::spawn_exclusively;
 
 /// A player with more files and folders than this is refused, because each is checked after every
 /// game.
@@ -185,9 +186,11 @@ impl<'a> PlayerFileSearch<'a> {
         let mut command =
             Command::new(on_path(python).unwrap_or_else(|| resolve(self.cwd, python)));
         // In the root folder, Python cannot import a file of the player by accident.
-        command.current_dir("/");
-        let output = self.is_trusted.then(|| command.args(["-c", script, module]).output());
-        let origin = PathBuf::from(String::from_utf8(output?.ok()?.stdout).ok()?.trim_end());
+        command.current_dir("/").args(["-c", script, module]);
+        command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::null());
+        let python = self.is_trusted.then(|| spawn_exclusively(|| command.spawn()))?;
+        let output = python.and_then(Child::wait_with_output).ok()?;
+        let origin = PathBuf::from(String::from_utf8(output.stdout).ok()?.trim_end());
         // `origin` is `ROOT/module/__init__.py` for a package, and `ROOT/module.py` otherwise.
         let levels = if origin.ends_with("__init__.py") { 2 } else { 1 };
         origin.ancestors().nth(levels).filter(|root| root.is_absolute()).map(Path::to_owned)

@@ -3,14 +3,14 @@
 use std::path::Path;
 use std::str::FromStr;
 
-use aireversi_games::Game;
+use aireversi_games::{Game, Position};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::Located;
 use super::openings::OpeningFile;
 use super::source::resolve;
-use crate::diagnostic::Diagnostics;
+use super::{JsonLines, Located, RowPosition};
+use crate::diagnostic::{Diagnostic, Diagnostics};
 use crate::plan::{MAX_POSITIONS, Opening, sample};
 use crate::text::counted;
 
@@ -54,17 +54,11 @@ impl Located<PositionChoice> {
 
     /// Returns the position at the end of each entry in the file. A position that is there twice is
     /// asked once, because a second answer would be no new evidence.
-    fn read(&self, game: &dyn Game, path: &Path) -> Result<Vec<Opening>, Diagnostics> {
-        if game.is_solo() {
-            let cause = format!("the positions of {} cannot be read from a file", game.name());
-            return Err(self.location.diagnostic(cause).fix("give their number").into());
-        }
-        let file = OpeningFile::open(game, path, &self.location)
-            .map_err(|it| it.or_fix("give a number of positions, or the path of a file"))?;
+    fn read(&self, game: &'static dyn Game, path: &Path) -> Result<Vec<Opening>, Diagnostics> {
         let mut positions = Vec::new();
         let mut seen = std::collections::HashSet::new();
         let mut repeats = 0;
-        file.each(game, None, |opening, end| {
+        let add = |opening, end: &dyn Position| {
             if end.legal_moves().is_empty() {
                 let fix =
                     "remove this game, or keep only its moves up to the position to ask about";
@@ -78,15 +72,53 @@ impl Located<PositionChoice> {
                 false => repeats += 1,
             }
             Ok(())
-        })?;
+        };
+        let help =
+            |error: Diagnostic| error.or_fix("give a number of positions, or the path of a file");
+        if path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("jsonl")) {
+            each_row(JsonLines::open(path, &self.location).map_err(help)?, game, add)?;
+        } else if game.is_solo() {
+            let cause = format!("the positions of {} can be read only from a dataset", game.name());
+            return Err(self
+                .location
+                .diagnostic(cause)
+                .fix("give their number, or a .jsonl file")
+                .into());
+        } else {
+            OpeningFile::open(game, path, &self.location).map_err(help)?.each(game, None, add)?;
+        }
         if positions.is_empty() {
-            let cause = format!("{} holds no position", file.name());
+            let cause = format!("{} holds no position", path.display());
             let fix = "write one position on each line, or the moves that lead to it";
             return Err(self.location.diagnostic(cause).fix(fix).into());
         }
         if repeats > 0 {
-            tracing::info!("left out {} of {}", counted(repeats, "repeated position"), file.name());
+            tracing::info!(
+                "left out {} of {}",
+                counted(repeats, "repeated position"),
+                path.display()
+            );
         }
         Ok(positions)
     }
+}
+
+/// Calls `each` for the position in every row of a dataset. `each` can reject a position by
+/// returning a cause and a fix.
+fn each_row(
+    mut rows: JsonLines,
+    game: &'static dyn Game,
+    mut each: impl FnMut(Opening, &dyn Position) -> Result<(), (&'static str, &'static str)>,
+) -> Result<(), Diagnostic> {
+    while let Some(row) = rows.read::<RowPosition>()? {
+        let (own_game, position) = row.parse(game).map_err(|cause| rows.diagnostic(cause))?;
+        if own_game.name() != game.name() {
+            let cause =
+                format!("this is a position of {}, not of {}", own_game.name(), game.name());
+            return Err(rows.diagnostic(cause).fix(format!("add --game {}", own_game.name())));
+        }
+        each(Opening { start: Some(position.to_string()), transcript: String::new() }, &*position)
+            .map_err(|(cause, fix)| rows.diagnostic(cause).fix(fix))?;
+    }
+    Ok(())
 }

@@ -1,5 +1,6 @@
 //! Finds a player's program or library, and checks that it can be run.
 
+use std::env::consts::DLL_SUFFIX;
 use std::path::{Path, PathBuf};
 
 use super::source::resolve;
@@ -72,8 +73,13 @@ pub fn argument(word: &str, folder: &Path, location: &Location) -> Result<String
     }
 }
 
+/// Finds a library. If there is no such file, this system's extension is tried in place of `.so` or
+/// `.dylib`, so that one manifest serves on both Linux and macOS.
 pub fn library(written: &str, folder: &Path, location: &Location) -> Result<Program, Diagnostic> {
-    let path = existing_file(written, folder, location)
+    let stem = written.strip_suffix(".so").or(written.strip_suffix(".dylib"));
+    let native = stem.map(|stem| format!("{stem}{DLL_SUFFIX}"));
+    let native = native.filter(|_| !resolve(folder, written).is_file());
+    let path = existing_file(native.as_deref().unwrap_or(written), folder, location)
         .map_err(|diagnostic| diagnostic.fix("correct the path, or build the library first"))?;
     Ok(Program::Library { path, isolate: true })
 }

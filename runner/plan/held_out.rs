@@ -31,10 +31,18 @@ impl HeldOutSet {
         // In a small game, the symmetries of so many positions would leave little to train on.
         let is_small = game.info().position_count.is_some();
         let probe_positions = if is_small { DEFAULT_PROBE_POSITIONS } else { POSITIONS };
-        let boards = sample(game, DEFAULT_PROBE_SEED)
-            .take(probe_positions)
-            .flat_map(|(_, position)| symmetries(game.info(), &board(game, &*position)));
-        Self { game, probe_positions, boards: boards.collect() }
+        let mut set = Self { game, probe_positions, boards: HashSet::new() };
+        for (_, position) in sample(game, DEFAULT_PROBE_SEED).take(probe_positions) {
+            set.insert(&*position);
+        }
+        set
+    }
+
+    /// Holds out one more position. Returns whether it was not held out before.
+    pub fn insert(&mut self, position: &dyn Position) -> bool {
+        let count = self.boards.len();
+        self.boards.extend(symmetries(self.game.info(), &board(self.game, position)));
+        self.boards.len() > count
     }
 
     /// Returns how many of the probe's positions are held out.

@@ -43,7 +43,7 @@ pub use player_spec::{
     Builtin, Kind, MAX_ATTEMPTS, MAX_NAME_BYTES, Observed, OnFailure, PlayerSpec, Program,
     Protocol, is_valid_name,
 };
-pub use probe::{MAX_POSITIONS, ProbeSpec, Task};
+pub use probe::{MAX_POSITIONS, ProbeSpec, Task, diagnosis_questions};
 pub use run_spec::{RunSpec, mark_unequal_clocks};
 pub use sample::{DEFAULT_PROBE_POSITIONS, DEFAULT_PROBE_SEED, sample};
 pub use settings::{MODEL_KEY, V0_1_MAX_TOKENS};

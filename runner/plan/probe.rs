@@ -79,14 +79,18 @@ impl Task {
     }
 }
 
+/// Returns the wording of the tasks `legal` and `choose`, or `None` if the game has no such tasks.
+/// It comes from the bundled prompt that introduces a board as the player's `own` prompt does, so
+/// that it is in the same language, or else from the default prompt.
+pub fn diagnosis_questions(game: &dyn Game, own: &Prompt) -> Option<DiagnosisQuestions> {
+    let bundled = game.assets().prompts.iter().flat_map(|it| toml::from_str::<Prompt>(it.text));
+    bundled.min_by_key(|prompt| prompt.board != own.board)?.diagnosis
+}
+
 impl PlayerSpec {
-    /// Returns the wording of the tasks `legal` and `choose`, or `None` if the game or the player
-    /// has no such tasks. It comes from the bundled prompt that introduces a board as the player's
-    /// prompt does, so that it is in the same language, or else from the default prompt.
+    /// Returns the player's [`diagnosis_questions`], or `None` if it has no prompt.
     pub fn diagnosis_questions(&self, game: &dyn Game) -> Option<DiagnosisQuestions> {
-        let own: Prompt = serde_json::from_str(self.option("prompt")?).ok()?;
-        let bundled = game.assets().prompts.iter().flat_map(|it| toml::from_str::<Prompt>(it.text));
-        bundled.min_by_key(|prompt| prompt.board != own.board)?.diagnosis
+        diagnosis_questions(game, &serde_json::from_str(self.option("prompt")?).ok()?)
     }
 }
 

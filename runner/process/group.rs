@@ -7,6 +7,7 @@ use std::time::Duration;
 use rustix::process::{Pid, Signal, kill_process_group};
 use tokio::process::{Child, Command};
 
+use super::spawn_exclusively;
 use super::watchdog::WatchdogGuard;
 
 /// How long to wait for a killed process to exit. A process that is blocked in a device driver may
@@ -37,7 +38,8 @@ impl Group {
         };
         // SAFETY: between fork and exec, `prepare` only makes system calls. It does not allocate or
         // lock.
-        let leader = unsafe { command.process_group(0).pre_exec(prepare) }.spawn()?;
+        let command = unsafe { command.process_group(0).pre_exec(prepare) };
+        let leader = spawn_exclusively(|| command.spawn())?;
         let id = leader.id().and_then(|id| Pid::from_raw(id as i32)).expect("it is not yet reaped");
         Ok(Self { leader, id, watchdog_guard: Some(watchdog_guard) })
     }

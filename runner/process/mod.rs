@@ -1,6 +1,7 @@
 //! The Unix-specific code: process groups, signals, file descriptors, the sandbox, and the watchdog
 //! (a process that kills the runner's children if the runner dies).
 
+mod awake;
 mod drain;
 mod file_watch;
 mod group;
@@ -15,10 +16,11 @@ use std::io;
 use std::os::fd::AsFd;
 use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
-use std::sync::LazyLock;
+use std::sync::{LazyLock, Mutex};
 
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 
+pub use awake::StayAwake;
 pub use drain::{Drain, SharedLog};
 pub use file_watch::FileWatch;
 pub use group::Group;
@@ -33,11 +35,24 @@ pub fn own_program() -> PathBuf {
     std::env::current_exe().ok().filter(|path| path.exists()).unwrap_or("/proc/self/exe".into())
 }
 
+/// Calls `spawn`, which starts a child process, while no other thread is starting one.
+///
+/// macOS creates a pipe in one step, and marks it to be closed in children in a second. A child that
+/// another thread starts between the two keeps the pipe open, so its reader never sees the end of
+/// it. Linux does both in one step, and needs no lock.
+pub fn spawn_exclusively<T>(spawn: impl FnOnce() -> T) -> T {
+    static SPAWNING: Mutex<()> = Mutex::new(());
+    let _guard = cfg!(not(target_os = "linux")).then(|| SPAWNING.lock());
+    spawn()
+}
+
 /// Raises the limit on open files. Each running game holds dozens of descriptors, and many systems
 /// allow only 1024 by default.
 pub fn allow_many_open_files() {
     let limit = getrlimit(Resource::Nofile);
-    let wanted = limit.maximum.unwrap_or(u64::MAX).min(65_536);
+    // macOS refuses more than its `OPEN_MAX`, even if the hard limit allows it.
+    let most = if cfg!(target_os = "macos") { 10_240 } else { 65_536 };
+    let wanted = limit.maximum.unwrap_or(u64::MAX).min(most);
     if limit.current.is_some_and(|current| current < wanted) {
         // A failure is ignored, because a later open reports a clear error if the limit is reached.
         let _ = setrlimit(Resource::Nofile, Rlimit { current: Some(wanted), ..limit });
@@ -92,5 +107,5 @@ pub fn divert_stdout() -> io::Result<()> {
 pub async fn run_detached(
     command: &mut tokio::process::Command,
 ) -> io::Result<std::process::ExitStatus> {
-    command.process_group(0).kill_on_drop(true).status().await
+    spawn_exclusively(|| command.process_group(0).kill_on_drop(true).spawn())?.wait().await
 }

@@ -22,7 +22,10 @@ use rustix::process::{Pid, Signal, getpid, kill_process_group};
 const NO_GROUP: i32 = 0;
 
 /// The socket to the watchdog, which is started on first use.
-static WATCHDOG: LazyLock<io::Result<UnixStream>> = LazyLock::new(|| {
+static WATCHDOG: LazyLock<io::Result<UnixStream>> =
+    LazyLock::new(|| super::spawn_exclusively(start));
+
+fn start() -> io::Result<UnixStream> {
     let (ours, theirs) = UnixStream::pair()?;
     // The watchdog has its own process group, so it survives a signal to the runner's group.
     Command::new(super::own_program())
@@ -33,7 +36,7 @@ static WATCHDOG: LazyLock<io::Result<UnixStream>> = LazyLock::new(|| {
         .process_group(0)
         .spawn()?;
     Ok(ours)
-});
+}
 
 /// Keeps one process group on the watchdog's list until it is dropped.
 pub(super) struct WatchdogGuard {

@@ -27,8 +27,8 @@ use tokio::sync::{mpsc, oneshot};
 use crate::arbiter::{Listener, StopKind, StopReason};
 use crate::diagnostic::Diagnostics;
 use crate::host::{self, HostContext};
-use crate::plan::RunSpec;
-use crate::process::{Interrupts, allow_many_open_files};
+use crate::plan::{PlayerSpec, RunSpec};
+use crate::process::{Interrupts, StayAwake, allow_many_open_files};
 use crate::record::{IncidentLog, Recorder, RequestLog, RunFolder, journal_ids, read_limits};
 use crate::schedule::RunSchedule;
 use crate::supervisor::{IdleServers, PoolOptions};
@@ -135,6 +135,8 @@ pub fn play(folder: &RunFolder, settings: &Settings) -> anyhow::Result<Option<St
         return Ok(Some(Stop::PlayersCannotStart(diagnostics)));
     }
     allow_many_open_files();
+    // A game that waits for a person may stay open for days.
+    let _awake = (!run_spec.players().iter().any(PlayerSpec::is_human)).then(StayAwake::start);
     let observer = settings.observer.as_deref();
     let options = pool_options(folder, settings)?;
     let limits = options.limits;

@@ -45,6 +45,7 @@ fn unequal_clocks_are_shown_in_every_result() {
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "only Linux reports what a process is doing")]
 fn a_loss_on_time_says_how_much_cpu_time_the_player_got() {
     let env = TestEnv::new();
     env.bot_failing_once("bot", "sleep 1000");
@@ -73,6 +74,7 @@ fn work_slowly(ms: u32) -> String {
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "only Linux reports what a process is doing")]
 fn a_game_in_which_other_programs_cause_a_timeout_is_played_again() {
     let env = TestEnv::new();
     let (_load, join_load) = occupy_a_core(&env);
@@ -85,6 +87,7 @@ fn a_game_in_which_other_programs_cause_a_timeout_is_played_again() {
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "only Linux reports what a process is doing")]
 fn a_lasting_overload_stops_the_run_without_a_loss_even_if_it_drains_a_game_clock() {
     let env = TestEnv::new();
     let (load, join_load) = occupy_a_core(&env);
@@ -107,6 +110,7 @@ fn a_lasting_overload_stops_the_run_without_a_loss_even_if_it_drains_a_game_cloc
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "only Linux reports what a process is doing")]
 fn a_player_that_sleeps_or_is_too_slow_loses_on_an_overloaded_machine_too() {
     for fault in ["sleep 1000", "while :; do :; done"] {
         let env = TestEnv::new();

@@ -56,11 +56,38 @@ fn the_c_library_plays_the_same_games_in_a_child_process_and_in_process() {
 fn the_rust_library_plays() {
     let env = TestEnv::new();
     let manifest = "players/examples/rust/rust-bot.toml";
-    let library = "libaireversi_example_bot.so";
+    let library = &format!("libaireversi_example_bot{}", std::env::consts::DLL_SUFFIX);
     env.write(manifest, std::fs::read(repository(manifest)).unwrap());
     let built = std::env::current_exe().unwrap().with_file_name(library);
     env.write(&format!("target/release/{library}"), std::fs::read(built).unwrap());
     passes_check_and_plays(&env, manifest);
+}
+
+#[test]
+fn a_manifest_may_name_a_library_with_the_extension_of_another_system() {
+    let env = initialised();
+    build_library(&env, "char answer[8];", "char answer[8];");
+    let native = format!("players/libown{}", std::env::consts::DLL_SUFFIX);
+    std::fs::rename(env.path("players/libbot.so"), env.path(&native)).unwrap();
+    for extension in ["so", "dylib"] {
+        env.write("players/own.toml", format!("library = 'libown.{extension}'"));
+        env.run("match own random --games 2 --move 30s").exits(0);
+    }
+}
+
+#[test]
+fn a_run_keeps_a_mac_awake_until_it_ends() {
+    let env = TestEnv::new();
+    env.script("bin/caffeinate", r#"echo "$@" > awake; exec sleep 1000"#);
+    env.bot("bot", &format!("until [ -s awake ]; do sleep 0.01; done; {PLAY}"));
+    let mut command = env.command(BINARY, "match ./bot random --games 2 --move 30s");
+    command
+        .env("PATH", format!("{}:{}", env.path("bin").display(), std::env::var("PATH").unwrap()));
+    let running = env.spawn(&mut command);
+    let expected = format!("-i -w {}\n", running.child.id());
+    running.finish().exits(0);
+    assert_eq!(env.read("awake"), expected);
+    env.assert_no_process_is_left();
 }
 
 #[test]

@@ -51,6 +51,8 @@ Without instructions it plays a square that is marked as legal by a yellow ring.
 model file it logs each request to MODEL.requests, and each start and SIGTERM to "lives".
 """
 
+from __future__ import annotations
+
 import argparse
 import base64
 import fcntl

@@ -10,6 +10,7 @@ use std::time::{Duration, Instant};
 
 use rustix::process::{Pid, Signal, kill_process};
 use serde_json::Value;
+use sysinfo::{Process, ProcessRefreshKind, ProcessesToUpdate, System, UpdateKind};
 
 pub use crate::BINARY;
 
@@ -157,24 +158,32 @@ impl TestEnv {
         self.games(run).iter().map(|game| game["end"].as_str().unwrap().to_owned()).collect()
     }
 
-    /// Returns the ids of all running processes that descend from this environment's commands.
-    pub fn processes(&self) -> Vec<u32> {
+    /// Returns the id and name of each running process that descends from this environment's
+    /// commands.
+    pub fn named_processes(&self) -> Vec<(u32, String)> {
+        let mut system = System::new().unwrap();
+        let details = ProcessRefreshKind::nothing().without_tasks();
+        let details = details.with_environ(UpdateKind::Always).with_cmd(UpdateKind::Always);
+        system.refresh_processes_specifics(ProcessesToUpdate::All, true, details);
         // A process whose environment variables were cleared is recognized by an argument that
         // contains the test folder's path.
         let folder = self.folder.path().display();
-        let marks =
-            [("environ", format!("TEST_ENV={folder}\0")), ("cmdline", format!("{folder}/"))];
-        let marked = |id: &u32| {
-            marks.iter().any(|(file, mark)| {
-                fs::read(format!("/proc/{id}/{file}"))
-                    .is_ok_and(|all| String::from_utf8_lossy(&all).contains(mark))
-            })
+        let is_ours = |process: &&Process| {
+            process.environ().iter().any(|it| *it == *format!("TEST_ENV={folder}"))
+                || process
+                    .cmd()
+                    .iter()
+                    .any(|it| it.to_string_lossy().contains(&format!("{folder}/")))
         };
-        let ids = fs::read_dir("/proc")
-            .unwrap()
-            .flatten()
-            .filter_map(|entry| entry.file_name().to_str()?.parse().ok());
-        ids.filter(marked).collect()
+        let ours = system.processes().values().filter(is_ours);
+        let mut ours =
+            Vec::from_iter(ours.map(|it| (it.pid().as_u32(), it.name().display().to_string())));
+        ours.sort();
+        ours
+    }
+
+    pub fn processes(&self) -> Vec<u32> {
+        self.named_processes().into_iter().map(|(id, _)| id).collect()
     }
 
     pub fn assert_no_process_is_left(&self) {
@@ -282,7 +291,17 @@ pub fn skip(why: &str) {
     std::io::stderr().write_all(format!("SKIPPED {test}: {why}\n").as_bytes()).unwrap();
 }
 
+/// Returns the resident memory of a process in megabytes. Only Linux reports its peak.
+#[cfg(not(target_os = "linux"))]
+pub fn peak_memory(process: u32) -> Option<u64> {
+    let id = sysinfo::Pid::from_u32(process);
+    let mut system = System::new().unwrap();
+    system.refresh_processes(ProcessesToUpdate::Some(&[id]), true);
+    Some(system.process(id)?.memory() >> 20)
+}
+
 /// Returns the peak resident memory of a process in megabytes.
+#[cfg(target_os = "linux")]
 pub fn peak_memory(process: u32) -> Option<u64> {
     let status = fs::read_to_string(format!("/proc/{process}/status")).ok()?;
     let kilobytes = status.lines().find_map(|line| line.strip_prefix("VmHWM:"))?;

@@ -9,13 +9,13 @@ use crate::test_env::*;
 /// Returns the path of the model's projector (the file that lets it see pictures), which the runner
 /// unpacks into its cache.
 fn projector(env: &TestEnv) -> std::path::PathBuf {
-    let mut folders = env.path("home/.cache/aireversi-tour").read_dir().unwrap();
+    let cache = if cfg!(target_os = "macos") { "home/Library/Caches" } else { "home/.cache" };
+    let mut folders = env.path(cache).join("aireversi-tour").read_dir().unwrap();
     folders.next().unwrap().unwrap().path().join("mmproj-tiny-vlm.gguf")
 }
 
 pub fn server_process(env: &TestEnv) -> Option<u32> {
-    let name = |id| std::fs::read_to_string(format!("/proc/{id}/comm")).unwrap_or_default();
-    env.processes().into_iter().find(|&id| name(id).trim() == "llama-server")
+    env.named_processes().into_iter().find(|(_, name)| name == "llama-server").map(|(id, _)| id)
 }
 
 fn model_turns(game: &Value) -> impl Iterator<Item = &Value> {

@@ -40,10 +40,7 @@ pub struct ScoredSquare {
 /// Picks one of `moves`, which must not be empty, with a probability that is proportional to
 /// `exp(score / temperature)`. The trainers use this to vary their games.
 pub fn sample_move(moves: &[ScoredSquare], temperature: f64, rng: &mut Rng) -> Square {
-    // Adding Gumbel noise to each score and taking the highest gives exactly that probability.
-    let mut noisy = |it: &ScoredSquare| it.score / temperature - (-rng.fraction().ln()).ln();
-    let best = moves.iter().map(|it| (noisy(it), it.square)).max_by(|a, b| a.0.total_cmp(&b.0));
-    best.expect("there is a legal move").1
+    rng.pick_by_logit(moves, |it| it.score / temperature).expect("there is a legal move").square
 }
 
 /// A Reversi engine. It keeps its memory between searches to avoid allocating it again. With one

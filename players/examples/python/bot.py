@@ -17,22 +17,21 @@ def main() -> None:
     board = seed = ""
     legal: list[str] = []
     for line in sys.stdin:
+        word, *rest = line.split() or [""]
         # Without flush=True an answer waits in a buffer, and the runner never sees it.
-        match line.split():
-            case ["hello", *_]:
-                print("hello corner bot", flush=True)
-            case ["newgame", "reversi", _side, seed, *_]:
-                print("ready", flush=True)
-            case ["newgame", *_]:
-                print("error it plays only reversi", flush=True)
-            case ["board", *position]:
-                board = " ".join(position)
-            case ["legal", *moves]:
-                legal = moves
-            case ["go", *_]:
-                print("move", choose(board, legal, seed), flush=True)
-            case ["quit"]:
-                break
+        if word == "hello":
+            print("hello corner bot", flush=True)
+        elif word == "newgame":
+            game, _side, seed = rest[:3]
+            print("ready" if game == "reversi" else "error it plays only reversi", flush=True)
+        elif word == "board":
+            board = " ".join(rest)
+        elif word == "legal":
+            legal = rest
+        elif word == "go":
+            print("move", choose(board, legal, seed), flush=True)
+        elif word == "quit":
+            break
 
 
 if __name__ == "__main__":

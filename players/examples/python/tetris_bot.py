@@ -24,11 +24,11 @@ def cost(well: str, piece: str, move: str) -> int:
     rotation, left = map(int, move.split(","))
     rows = SHAPES[piece]
     for _ in range(rotation):
-        rows = ["".join(column) for column in zip(*reversed(rows), strict=True)]
+        rows = ["".join(column) for column in zip(*reversed(rows))]
     # How far each column of the piece could fall. The piece stops after the smallest gap, and the
     # rest of each larger gap is left as holes.
     gaps = []
-    for x, column in enumerate(zip(*rows, strict=True), left):
+    for x, column in enumerate(zip(*rows), left):
         room = len(well[x::10]) - len(well[x::10].lstrip("-"))
         gaps.append(room - "".join(column).rindex("#"))
     holes = sum(gaps) - len(gaps) * min(gaps)
@@ -39,19 +39,19 @@ def main() -> None:
     well = piece = ""
     legal: list[str] = []
     for line in sys.stdin:
-        match line.split():
-            case ["hello", *_]:
-                print("hello low bot", flush=True)
-            case ["newgame", game, *_]:
-                print("ready" if game == "tetris" else "error it plays only tetris", flush=True)
-            case ["board", well, piece, _next]:
-                pass
-            case ["legal", *moves]:
-                legal = moves
-            case ["go", *_]:
-                print("move", min(legal, key=lambda move: cost(well, piece, move)), flush=True)
-            case ["quit"]:
-                break
+        word, *rest = line.split() or [""]
+        if word == "hello":
+            print("hello low bot", flush=True)
+        elif word == "newgame":
+            print("ready" if rest[0] == "tetris" else "error it plays only tetris", flush=True)
+        elif word == "board":
+            well, piece = rest[:2]
+        elif word == "legal":
+            legal = rest
+        elif word == "go":
+            print("move", min(legal, key=lambda move: cost(well, piece, move)), flush=True)
+        elif word == "quit":
+            break
 
 
 if __name__ == "__main__":

@@ -26,6 +26,7 @@ pub static EVALUATOR: Evaluator = Evaluator {
         "Dellacherie の評価関数による最善の置き方（穴 1 つは 4 点以上の損）".to_owned()
     },
     new_grader: || Box::new(grade),
+    new_quick_grader: || Box::new(grade),
     rollout_move,
     baselines: &[
         Baseline { name: "random", pick: aireversi_random::pick },

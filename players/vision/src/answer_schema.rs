@@ -57,7 +57,6 @@ impl AnswerSchema {
     /// schema. If the schema allows no such answer, for example because a number is out of range,
     /// the values are taken from the text of the move.
     pub(crate) fn answer_for(&self, move_text: &str) -> Vec<String> {
-        let is_it = |answer: &Vec<String>| self.move_of(answer).eq_ignore_ascii_case(move_text);
         let part = |(key, _): &(String, Pattern)| {
             let mut parts = self.template.split(',').zip(move_text.split(','));
             parts
@@ -65,10 +64,12 @@ impl AnswerSchema {
                 .map_or(move_text, |it| it.1)
                 .to_owned()
         };
-        self.answers()
-            .into_iter()
-            .find(is_it)
-            .unwrap_or_else(|| self.fields.iter().map(part).collect())
+        self.exact_answer_for(move_text).unwrap_or_else(|| self.fields.iter().map(part).collect())
+    }
+
+    /// Returns the answer that produces a move, if the schema allows one.
+    pub(crate) fn exact_answer_for(&self, move_text: &str) -> Option<Vec<String>> {
+        self.answers().into_iter().find(|it| self.move_of(it).eq_ignore_ascii_case(move_text))
     }
 
     /// Replaces each `{key}` in `text` with the answer's value for that key.

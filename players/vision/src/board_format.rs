@@ -8,10 +8,10 @@ use crate::constraint::JsonFormat;
 
 /// The keys of the two lists of squares that a model is asked for. Each comes with its *mark*,
 /// which is the character that stands for that colour in the text of a position.
-const COLOURS: [(&str, char); 2] = [("black", 'X'), ("white", 'O')];
+pub(crate) const COLOURS: [(&str, char); 2] = [("black", 'X'), ("white", 'O')];
 
 /// The key of the list of legal moves.
-const MOVES: &str = "moves";
+pub(crate) const MOVES: &str = "moves";
 
 /// The mark for a square that the model listed as both black and white.
 const UNSURE: char = '?';
@@ -61,7 +61,7 @@ impl BoardLayout {
     }
 
     /// Returns the names of all cells, row by row.
-    fn names(&self) -> Vec<String> {
+    pub(crate) fn names(&self) -> Vec<String> {
         let names = |row| self.columns.chars().map(move |column| format!("{column}{row}"));
         (1..=self.rows).flat_map(names).collect()
     }

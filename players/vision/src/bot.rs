@@ -4,13 +4,13 @@
 //! runner decides whether a bad reply is the fault of the model or of the server.
 
 use aireversi_chat::{ChatRequest, Client, Completion, Dialect, Error, Settings, Thinking};
-use aireversi_protocol::{Answer, Bot, Info, NewGame, Question, Unreadable};
-use serde_json::{Value, json};
+use aireversi_protocol::{Answer, Bot, Info, NewGame, Question};
+use serde_json::json;
 use tokio::runtime::{Builder, Runtime};
 
 use crate::board_format::BoardFormat;
 use crate::constraint::JsonFormat;
-use crate::reply::{answer_text, is_strict, read_move};
+use crate::reply::{is_strict, read_board, read_move};
 use crate::{Constraint, Prompt, REVISION};
 
 /// The number of tokens that is added to `max_tokens` when the model has to write down the whole
@@ -172,8 +172,7 @@ impl VisionBot {
         let rejections = if self.name_rejections { &*question.rejected } else { &[] };
         let mut text = prompt.text(&question.side, &question.facts, rejections);
         if let Some(choose) = &self.choose_question {
-            let moves = Vec::from_iter(question.legal_moves()).join(", ").to_uppercase();
-            text = format!("{}\n{text}", choose.trim().replace("{moves}", &moves));
+            text = Prompt::with_moves(&text, choose, question.legal_moves());
         }
         if question.image.is_empty() {
             text = prompt.with_board(&text, &question.board);
@@ -187,21 +186,17 @@ impl VisionBot {
 
     fn ask_for_board(&self, question: &Question, info: &mut Info) -> Result<Answer, Answer> {
         let prompt = self.prompt()?;
-        let (board_format, text) = match (&self.legal_question, &prompt.reading.lists) {
-            (Some(text), _) => {
-                let text = prompt.with_side(text, &question.side);
-                (BoardFormat::Moves, prompt.with_board(&text, &question.board))
-            }
-            (None, Some(text)) if self.board_format == BoardFormat::Lists => {
-                (BoardFormat::Lists, text.trim().to_owned())
-            }
-            _ => (BoardFormat::Grid, prompt.reading.grid.trim().to_owned()),
+        let (board_format, text) = match &self.legal_question {
+            Some(legal) => (
+                BoardFormat::Moves,
+                prompt.listing_question(legal, &question.side, &question.board),
+            ),
+            None => prompt.reading_question(self.board_format),
         };
         let max_tokens = self.max_tokens.map(|limit| limit.saturating_add(BOARD_TOKENS));
         let completion =
             self.ask(question, &text, &board_format.json_format(&prompt.cells), max_tokens, info)?;
-        let board = answer_text(&completion, |text| serde_json::from_str::<Value>(text).is_ok())
-            .and_then(|words| board_format.read(&prompt.cells, &words).ok_or(Unreadable::Format));
+        let board = read_board(board_format, &prompt.cells, &completion);
         Ok(board.map_or_else(Answer::Unreadable, Answer::Board))
     }
 }

@@ -22,6 +22,7 @@ mod constraint;
 mod pattern;
 mod prompt;
 mod reply;
+mod right_reply;
 
 pub use answer_schema::AnswerSchema;
 pub use board_format::{BoardFormat, BoardLayout};
@@ -29,7 +30,7 @@ pub use bot::{CHOOSE_OPTION, LEGAL_OPTION, VisionBot, default_options};
 pub use constraint::Constraint;
 pub use pattern::Pattern;
 pub use prompt::{DiagnosisQuestions, Prompt, ReadingQuestions, Reasons, unknown_placeholder};
-pub use reply::read_move;
+pub use reply::{read_board, read_move};
 
 /// The version of the reply parser, which is saved with each tournament and shown in the name that
 /// the player reports. Increase it whenever a change could make the same reply parse as a different

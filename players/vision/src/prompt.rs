@@ -8,7 +8,7 @@ use aireversi_protocol::{Reason, Rejection};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{AnswerSchema, BoardLayout};
+use crate::{AnswerSchema, BoardFormat, BoardLayout};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Prompt {
@@ -71,14 +71,38 @@ pub struct Reasons {
 
 impl Prompt {
     /// Replaces `{side}` in a text with the word for this side.
-    pub(crate) fn with_side(&self, text: &str, side: &str) -> String {
+    fn with_side(&self, text: &str, side: &str) -> String {
         text.trim().replace("{side}", self.sides.get(side).map_or(side, |word| word))
     }
 
     /// Puts the position before a text, as a diagram.
-    pub(crate) fn with_board(&self, text: &str, position: &str) -> String {
+    pub fn with_board(&self, text: &str, position: &str) -> String {
         let board = self.board.trim().replace("{board}", &self.cells.diagram(position));
         format!("{board}\n{text}")
+    }
+
+    /// Puts the legal moves before a text. `choose` is [`DiagnosisQuestions::choose`].
+    pub fn with_moves<'a>(
+        text: &str,
+        choose: &str,
+        moves: impl Iterator<Item = &'a str>,
+    ) -> String {
+        let moves = Vec::from_iter(moves).join(", ").to_uppercase();
+        format!("{}\n{text}", choose.trim().replace("{moves}", &moves))
+    }
+
+    /// Returns the whole question for the legal moves. `legal` is [`DiagnosisQuestions::legal`].
+    pub fn listing_question(&self, legal: &str, side: &str, position: &str) -> String {
+        self.with_board(&self.with_side(legal, side), position)
+    }
+
+    /// Returns the question for the board in a picture, and the format that it asks for. That is
+    /// the `wanted` one, unless the game's cells have no names to list.
+    pub fn reading_question(&self, wanted: BoardFormat) -> (BoardFormat, String) {
+        match &self.reading.lists {
+            Some(text) if wanted == BoardFormat::Lists => (wanted, text.trim().to_owned()),
+            _ => (BoardFormat::Grid, self.reading.grid.trim().to_owned()),
+        }
     }
 
     /// Returns the prompt for one attempt. It lists the turn's earlier rejections, and never

@@ -1,4 +1,4 @@
-//! Extracts the move from a model's reply, or the reason why the reply is unreadable.
+//! Extracts the move or the board from a model's reply, or the reason why the reply is unreadable.
 
 use aireversi_chat::{Completion, Finish};
 use aireversi_protocol::Unreadable;
@@ -6,7 +6,7 @@ use serde_json::{Map, Value};
 use unicode_normalization::UnicodeNormalization;
 
 use crate::answer::find_answer;
-use crate::{AnswerSchema, Pattern};
+use crate::{AnswerSchema, BoardFormat, BoardLayout, Pattern};
 
 /// Returns whether the text is the JSON object that was asked for, and nothing else.
 pub fn is_strict(schema: &AnswerSchema, text: &str) -> bool {
@@ -30,16 +30,23 @@ pub fn read_move(
     Ok(schema.move_of(&answer.ok_or(Unreadable::Format)?).to_lowercase())
 }
 
+/// Reads the board or the list of moves that the model wrote down, as [`BoardFormat::read`] does.
+pub fn read_board(
+    format: BoardFormat,
+    cells: &BoardLayout,
+    reply: &Completion,
+) -> Result<String, Unreadable> {
+    let text = answer_text(reply, |text| serde_json::from_str::<Value>(text).is_ok())?;
+    format.read(cells, &text).ok_or(Unreadable::Format)
+}
+
 /// Returns the text of the reply without the model's thoughts, or the reason why the reply is
 /// unreadable.
 ///
 /// `is_object` must return whether a text is the JSON object that was requested. It is used for two
 /// exceptions: a truncated reply is accepted if it is exactly that object, and a reply that
 /// contains the object never counts as garbled (the noise that a broken server sends).
-pub fn answer_text(
-    reply: &Completion,
-    is_object: impl Fn(&str) -> bool,
-) -> Result<String, Unreadable> {
+fn answer_text(reply: &Completion, is_object: impl Fn(&str) -> bool) -> Result<String, Unreadable> {
     let text = reply.answer();
     let metadata = &reply.metadata;
     let mut objects = text.split_inclusive('}').filter_map(|part| Some(&part[part.rfind('{')?..]));

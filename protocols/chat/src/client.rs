@@ -14,6 +14,9 @@ use crate::response::{MAX_REPLY_BYTES, ResponseReader, too_long};
 use crate::settings::FIRST_TOKEN_FACTOR;
 use crate::{ChatRequest, Completion, Dialect, Error, Progress, Settings};
 
+/// Some gateways refuse a request that does not name its client.
+const USER_AGENT: &str = concat!("aireversi-tour/", env!("CARGO_PKG_VERSION"));
+
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(30);
 
 /// The time limit for a request that does not run a model, such as a request for the model list.
@@ -65,6 +68,7 @@ impl Client {
         // Connections are not reused. A server may close an idle connection just as a new request
         // is sent on it, and that would look like a failure of the server.
         let mut http = reqwest::Client::builder()
+            .user_agent(USER_AGENT)
             .connect_timeout(CONNECT_TIMEOUT)
             .redirect(reqwest::redirect::Policy::none())
             .pool_max_idle_per_host(0);

@@ -92,6 +92,15 @@ pub struct Served {
 }
 
 impl Finish {
+    /// Converts the `finish_reason` of a server's response.
+    pub fn of_reason(reason: &str) -> Self {
+        match reason {
+            "length" | "model_length" | "max_tokens" => Self::Length,
+            _ if reason == "refusal" || reason.starts_with("content_filter") => Self::Refusal,
+            _ => Self::Stop,
+        }
+    }
+
     /// Returns whether the model was stopped before it had finished.
     pub fn is_cut_off(self) -> bool {
         matches!(self, Self::Length | Self::ContextFull | Self::Loop)

@@ -261,11 +261,7 @@ impl<'a> ResponseReader<'a> {
         self.text_events += u64::from(self.text_bytes() > bytes_before);
         self.finish = match choice["finish_reason"].as_str() {
             None | Some("") => self.finish,
-            Some("length" | "model_length") => Some(Finish::Length),
-            Some(reason) if reason == "refusal" || reason.starts_with("content_filter") => {
-                Some(Finish::Refusal)
-            }
-            Some(_) => Some(Finish::Stop),
+            Some(reason) => Some(Finish::of_reason(reason)),
         };
         let metadata = &mut self.completion.metadata;
         for (known, key) in [

@@ -15,7 +15,7 @@ use lookup::{Definition, Scope};
 use super::grid::GridValue;
 use super::manifest::Manifest;
 use super::player_builder::PlayerBuilder;
-use super::{ClockTable, Located, Source, Spanned, program};
+use super::{ClockTable, Located, Presentation, Source, Spanned, program};
 use crate::diagnostic::{Diagnostic, Diagnostics, Location};
 use crate::plan::{Builtin, MAX_NAME_BYTES, PlayerSpec, Program, Protocol, is_valid_name};
 
@@ -121,6 +121,18 @@ impl PlayerRegistry {
         Ok(builder.view()?.map(|view| view.for_game(self.game)).ok_or_else(|| {
             Diagnostic::new(format!("{} sees the board as text, and gets no picture", wanted.value))
         })?)
+    }
+
+    /// Returns how a player is asked about a position. This does not check that the player is ready
+    /// to play.
+    pub fn presentation(&self, wanted: &Located<String>) -> Result<Presentation, Diagnostics> {
+        let (_, builder) = self.player(wanted)?;
+        if !builder.is(Builtin::Vision) {
+            return Ok(Presentation::with_view(self.game, self.view(wanted)?));
+        }
+        let view = builder.view()?.map(|view| view.for_game(self.game));
+        let prompt = builder.load_prompt(self.game, view.as_ref())?;
+        Ok(Presentation::new(view, prompt, &builder.options)?)
     }
 
     /// Warns about each `[player.NAME]` table that no player uses.

@@ -100,6 +100,7 @@ pub(crate) trait Kernel: Copy + 'static {
         self.shift_left_by(Self::splat(bits))
     }
 
+    #[cfg(target_arch = "x86_64")]
     #[inline(always)]
     fn shift_right(self, bits: u64) -> Self {
         self.shift_right_by(Self::splat(bits))
