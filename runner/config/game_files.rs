@@ -2,8 +2,7 @@
 //! write.
 
 use std::path::Path;
-use std::sync::{Once, mpsc};
-use std::thread;
+use std::sync::Once;
 
 use aireversi_games::reversi::ReversiPosition;
 use aireversi_games::reversi::files::{self, Entry, FileError, FileGame, OtherFormat, wthor};
@@ -13,9 +12,6 @@ use crate::diagnostic::{Diagnostic, Diagnostics, Location};
 use crate::text::counted;
 
 const MAX_FILE_MIB: u64 = 64;
-
-/// The thread that parses a text hands over this many games at a time.
-const GAMES_PER_BATCH: usize = 1000;
 
 pub struct GameFile {
     /// The file's name and text. The text is empty for a binary file.
@@ -74,35 +70,15 @@ impl GameFile {
     pub fn each(
         &self,
         plies: Option<usize>,
-        each: impl FnMut(FileGame, ReversiPosition) -> Result<(), (&'static str, &'static str)>,
-    ) -> Result<(), Diagnostics> {
-        if let Some(bytes) = &self.binary {
-            let entries = wthor::read(bytes).map_err(|error| {
-                Diagnostic::new(format!("{} is not a complete WTHOR file: {error}", self.name()))
-                    .fix("download it again")
-            })?;
-            return self.replay_each(entries, plies, each);
-        }
-        // Parsing takes about as long as replaying the games, so it has a thread of its own.
-        let (sender, batches) = mpsc::sync_channel(2);
-        thread::scope(|scope| {
-            scope.spawn(move || {
-                let mut entries = files::read(&self.source.document.text).peekable();
-                while entries.peek().is_some()
-                    && sender.send(Vec::from_iter(entries.by_ref().take(GAMES_PER_BATCH))).is_ok()
-                {
-                }
-            });
-            self.replay_each(batches.into_iter().flatten(), plies, each)
-        })
-    }
-
-    fn replay_each(
-        &self,
-        entries: impl Iterator<Item = Entry>,
-        plies: Option<usize>,
         mut each: impl FnMut(FileGame, ReversiPosition) -> Result<(), (&'static str, &'static str)>,
     ) -> Result<(), Diagnostics> {
+        let entries: Box<dyn Iterator<Item = Entry>> = match &self.binary {
+            None => files::read(&self.source.document.text),
+            Some(bytes) => Box::new(wthor::read(bytes).map_err(|error| {
+                Diagnostic::new(format!("{} is not a complete WTHOR file: {error}", self.name()))
+                    .fix("download it again")
+            })?),
+        };
         let mut diagnostics = Diagnostics::default();
         let mut other_sizes = 0;
         for ((span, entry), number) in entries.zip(1..) {
