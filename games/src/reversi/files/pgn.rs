@@ -2,6 +2,7 @@
 //! Othello has no single standard for it. Numbered moves without tags, as people and the engine
 //! Zebra write them, are read in the same way.
 
+use std::borrow::Cow;
 use std::ops::Range;
 
 use super::result::WrittenResult;
@@ -47,7 +48,7 @@ pub(super) fn is_first_line(line: &str) -> bool {
         || (matches!(first, "1" | "1)") && starts_with_square)
 }
 
-enum Token {
+enum Token<'a> {
     /// A tag's key, in lower case, and its value.
     Tag(String, String),
     /// A move number, such as `12.` or `12`. The `12...` before a move of White gives no token.
@@ -56,55 +57,71 @@ enum Token {
         has_dot: bool,
     },
     Result(WrittenResult),
-    Word(String),
+    Word(Cow<'a, str>),
     /// The comment that marks the move before it as a fallback: a move that was chosen at random
     /// because the player gave no legal move.
     FallbackMark,
     Fault(FileError),
 }
 
+/// The tokens of one part of a text. Only a word such as `12.f5` has two. They are not a `Vec`,
+/// because allocating one for each move would take a quarter of the time to read a large file.
+type PartTokens<'a> = [Option<Token<'a>>; 2];
+
 /// Splits `text` into tokens, skipping comments and variations.
-fn tokens(text: &str) -> impl Iterator<Item = (Range<usize>, Token)> {
+fn tokens(text: &str) -> impl Iterator<Item = (Range<usize>, Token<'_>)> {
     let mut rest = text;
-    let parts = std::iter::from_fn(move || {
-        rest = rest.trim_start_matches(|letter| is_blank(letter) || matches!(letter, ',' | ')'));
-        let (length, tokens) = leading_tokens(rest)?;
-        let (part, after) = rest.split_at(length);
-        rest = after;
-        let place = span(text, part);
-        Some(tokens.into_iter().map(move |token| (place.clone(), token)))
-    });
-    parts.flatten()
+    let mut place = 0..0;
+    let mut waiting = [None, None];
+    std::iter::from_fn(move || {
+        loop {
+            if let Some(token) = waiting.iter_mut().find_map(Option::take) {
+                return Some((place.clone(), token));
+            }
+            rest =
+                rest.trim_start_matches(|letter| is_blank(letter) || matches!(letter, ',' | ')'));
+            let (length, tokens) = leading_tokens(rest)?;
+            waiting = tokens;
+            place = span(text, &rest[..length]);
+            rest = &rest[length..];
+        }
+    })
 }
 
 /// Returns the length of the tag, comment, variation or word that `text` starts with, and its
 /// tokens.
-fn leading_tokens(text: &str) -> Option<(usize, Vec<Token>)> {
+fn leading_tokens(text: &str) -> Option<(usize, PartTokens<'_>)> {
     let line = || text.split(LINE_ENDS).next().unwrap_or(text);
-    let unclosed = |open, close| (1, vec![Token::Fault(FileError::Unclosed { open, close })]);
-    Some(match text.chars().next()? {
+    let unclosed = |open, close| (1, Some(Token::Fault(FileError::Unclosed { open, close })));
+    let (length, token) = match text.chars().next()? {
         '{' => match comment_length(text) {
             Some(length) => {
                 let is_mark = text[1..length - 1].trim() == FALLBACK_MARK;
-                (length, Vec::from_iter(is_mark.then_some(Token::FallbackMark)))
+                (length, is_mark.then_some(Token::FallbackMark))
             }
             None => unclosed("{", "}"),
         },
-        '(' => variation_length(text).map_or_else(|| unclosed("(", ")"), |it| (it, Vec::new())),
+        '(' => variation_length(text).map_or_else(|| unclosed("(", ")"), |it| (it, None)),
         ';' if seems_more_moves(line()) => {
-            (line().len(), vec![Token::Fault(FileError::MovesInComment)])
+            (line().len(), Some(Token::Fault(FileError::MovesInComment)))
         }
-        first if first == ';' || COMMENT_STARTS.contains(&first) => (line().len(), Vec::new()),
+        first if first == ';' || COMMENT_STARTS.contains(&first) => (line().len(), None),
         '[' => match tag(line()) {
-            Some((length, tag)) => (length, vec![tag]),
-            None => (line().len(), vec![Token::Fault(FileError::UnknownLine)]),
+            Some((length, tag)) => (length, Some(tag)),
+            None => (line().len(), Some(Token::Fault(FileError::UnknownLine))),
         },
         _ => {
-            let ends_word = |letter| is_blank(letter) || "{();,".contains(letter);
+            let ends_word =
+                |letter| is_blank(letter) || matches!(letter, '{' | '(' | ')' | ';' | ',');
             let length = text.find(ends_word).unwrap_or(text.len());
-            (length, word_tokens(&normalized(&text[..length])))
+            let tokens = match normalized(&text[..length]) {
+                Cow::Borrowed(word) => word_tokens(word, Cow::Borrowed),
+                Cow::Owned(word) => word_tokens(&word, |it| it.to_owned().into()),
+            };
+            return Some((length, tokens));
         }
-    })
+    };
+    Some((length, [token, None]))
 }
 
 /// Returns the length of the comment that `text` starts with. Comments do not nest, so another `{`
@@ -132,25 +149,25 @@ fn variation_length(text: &str) -> Option<usize> {
 }
 
 /// Parses the tag at the start of a line. Returns its length in bytes and the tag.
-fn tag(line: &str) -> Option<(usize, Token)> {
+fn tag(line: &str) -> Option<(usize, Token<'static>)> {
     let (key, value) = line.strip_prefix('[')?.split_once('"')?;
     let (value, after) = unescaped(value, '"')?;
     let after = after.trim_start().strip_prefix(']')?;
     Some((line.len() - after.len(), Token::Tag(key.trim().to_lowercase(), value)))
 }
 
-/// Splits a word such as `12.f5!` into its number and its move.
-fn word_tokens(word: &str) -> Vec<Token> {
+/// Splits a word such as `12.f5!` into its number and its move. `keep` borrows or copies the move.
+fn word_tokens<'w, 'a>(word: &'w str, keep: impl Fn(&'w str) -> Cow<'a, str>) -> PartTokens<'a> {
     if let Some(result) = WrittenResult::parse(word) {
-        return vec![Token::Result(result)];
+        return [Some(Token::Result(result)), None];
     }
-    let mut tokens = Vec::new();
+    let mut tokens = [None, None];
     let mut written = word;
     let after = word.trim_start_matches(|letter: char| letter.is_ascii_digit());
     if after.is_empty() || after.starts_with('.') {
         let value = word[..word.len() - after.len()].parse().ok();
         let value = value.filter(|_| !after.starts_with(".."));
-        tokens.extend(value.map(|value| Token::Number { value, has_dot: !after.is_empty() }));
+        tokens[0] = value.map(|value| Token::Number { value, has_dot: !after.is_empty() });
         written = after.trim_start_matches('.');
     }
     let written = written.trim_end_matches(['!', '?']);
@@ -159,7 +176,7 @@ fn word_tokens(word: &str) -> Vec<Token> {
     if !(written.is_empty() || written == "-" || written.starts_with('$')) {
         // A square may be written as `@f5`, but `@@@@` is a pass.
         let square = written.strip_prefix('@').filter(|square| !square.starts_with('@'));
-        tokens.push(Token::Word(square.unwrap_or(written).to_owned()));
+        tokens[1] = Some(Token::Word(keep(square.unwrap_or(written))));
     }
     tokens
 }
