@@ -28,6 +28,7 @@ COLUMNS = (
     "choices",
     "reply_format",
     "finish_reason",
+    "stop_reason",
 )
 
 # The results of this many lines fit into a pipe on any system. So the program never waits for us to
@@ -121,16 +122,21 @@ atexit.register(_grader.close)
 os.register_at_fork(after_in_child=_grader.reset)
 
 
+def _line(row: Mapping[str, Any]) -> bytes:
+    if isinstance(row, str):
+        raise TypeError('give a list of dictionaries; for a DataFrame, use to_dict("records")')
+    text = _encode({key: row[key] for key in (*COLUMNS, "reply") if key in row})
+    # A model's text may hold half of a surrogate pair, which UTF-8 cannot express.
+    return text.encode(errors="ignore")
+
+
 def grade(rows: Iterable[Mapping[str, Any]]) -> list[Grade]:
     """Grade the `reply` of each row.
 
     A row has the keys of a line for `aireversi-tour grade`: a row of a dataset with `reply` added,
     or just `position` and `reply`. An invalid row raises `ValueError`.
     """
-    keys = (*COLUMNS, "reply")
-    texts = (_encode({key: row[key] for key in keys if key in row}) for row in rows)
-    # A model's text may hold half of a surrogate pair, which UTF-8 cannot express.
-    return _grader.grade(text.encode(errors="ignore") for text in texts)
+    return _grader.grade(map(_line, rows))
 
 
 def reward(completions: Sequence[str | Sequence[Mapping[str, Any]]], **columns: Any) -> list[float]:
@@ -140,8 +146,7 @@ def reward(completions: Sequence[str | Sequence[Mapping[str, Any]]], **columns: 
     A legal move earns from 0, for the worst, to 1, for the best. An illegal move earns -0.5, and an
     unreadable reply -1.
     """
-    used = {key: columns[key] for key in COLUMNS if key in columns}
-    used["reply"] = completions
+    used = {"reply": completions} | {key: columns[key] for key in COLUMNS if key in columns}
     for key, column in used.items():
         if isinstance(column, str) or len(column) != len(completions):
             name = "completions" if key == "reply" else key

@@ -232,8 +232,8 @@ fn of_playing(game: &dyn Game, playing: &Playing) -> (Plays, Bilingual) {
         (
             Plays::TooFew,
             tr!(
-                "so few games cannot tell it from guessing; `probe` can",
-                "対局が少なく、当てずっぽうと区別できません。`probe` なら区別できます"
+                "so few positions cannot tell it from guessing; a `probe` of more can",
+                "局面が少なく、当てずっぽうと区別できません。局面を増やした `probe` なら区別できます"
             ),
         )
     } else {

@@ -20,6 +20,11 @@ use crate::text::{counted, shell_quote};
 
 const MAX_DEFAULT_TEST_POSITIONS: usize = 1000;
 
+/// The defaults for a game that has only a few thousand positions, of which few differ by more than
+/// a symmetry.
+const SMALL_GAME_POSITIONS: usize = 1000;
+const SMALL_GAME_MAX_TEST_POSITIONS: usize = 40;
+
 /// Make a dataset to fine-tune a model on: pictures and prompts, with the best replies
 #[derive(Args)]
 #[command(
@@ -124,17 +129,17 @@ impl Dataset {
     }
 
     fn sizes(&self, game: &dyn Game) -> Result<Sizes, Diagnostic> {
-        // A small game gets smaller defaults, because each test position rules out its symmetries.
         let available = game.info().position_count;
-        let scale = if available.is_some() { 10 } else { 1 };
-        let total = self.positions.map_or(dataset::DEFAULT_POSITIONS / scale, |it| it as usize);
+        let default_total = available.map_or(dataset::DEFAULT_POSITIONS, |_| SMALL_GAME_POSITIONS);
+        let max_test =
+            available.map_or(MAX_DEFAULT_TEST_POSITIONS, |_| SMALL_GAME_MAX_TEST_POSITIONS);
+        let total = self.positions.map_or(default_total, |it| it as usize);
         if let Some(available) = available.filter(|&available| total > available) {
             let cause =
                 format!("{} has only {available} positions, and not all can be used", game.name());
             return Err(Diagnostic::new(cause).fix("lower --positions"));
         }
-        let default_test =
-            total.div_ceil(10).min(MAX_DEFAULT_TEST_POSITIONS / scale).min(total - 1);
+        let default_test = total.div_ceil(10).min(max_test).min(total - 1);
         let test = self.test_positions.map_or(default_test, |it| it as usize);
         let train = total.checked_sub(test).ok_or_else(|| {
             Diagnostic::new(format!(

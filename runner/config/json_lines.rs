@@ -75,11 +75,26 @@ impl JsonLines {
         if !text.trim_start().starts_with('{') {
             return Err(self.diagnostic("this is not a JSON object").fix(one_on_each_line));
         }
-        serde_json::from_str(text.trim_end()).map(Some).map_err(|error| {
+        let mut parser = serde_json::Deserializer::from_str(text.trim_end());
+        let parsed = serde_path_to_error::deserialize(&mut parser)
+            .map_err(|error| (error.path().to_string(), error.into_inner()));
+        let parsed = parsed
+            .and_then(|value| parser.end().map(|()| value).map_err(|error| (String::new(), error)));
+        parsed.map(Some).map_err(|(key, error)| {
             // The parser counts lines within the one line that it was given.
+            let cause = error.to_string().replace("at line 1 column", "at column");
+            let is_in_key = key.starts_with(char::is_alphanumeric);
             let diagnostic =
-                self.diagnostic(error.to_string().replace("at line 1 column", "at column"));
-            if error.is_data() { diagnostic } else { diagnostic.fix(one_on_each_line) }
+                self.diagnostic(if is_in_key { format!("in `{key}`, {cause}") } else { cause });
+            match text.get(error.column().saturating_sub(1)..) {
+                Some(rest) if rest.starts_with("NaN") => {
+                    diagnostic.fix("write null in place of NaN, which JSON does not have")
+                }
+                _ if error.is_data() => {
+                    diagnostic.fix("give this key a value of that kind, or remove it")
+                }
+                _ => diagnostic.fix(one_on_each_line),
+            }
         })
     }
 
@@ -126,6 +141,7 @@ mod tests {
     fn an_error_names_its_line_and_its_cause() {
         for (bytes, cause) in [
             (&b"{}\n\n[{}]"[..], "rows, line 3: this is not a JSON object"),
+            (b"{\"a\": NaN}", "rows, line 1: in `a`, expected value at column 7"),
             (b"{},\n", "rows, line 1: trailing characters at column 3"),
             (b"{\n}", "rows, line 1: EOF while parsing an object at column 1"),
             (b"{\"\xe9\": 1}", "rows, line 1: this is not UTF-8 text"),

@@ -50,6 +50,7 @@ pub use probe::ProbeRequest;
 pub use probe_positions::PositionChoice;
 pub use registry::{Listing, PlayerRegistry};
 pub use row_position::RowPosition;
+pub use sandbox::real_python;
 pub use schema::{FileKind, schema_of};
 pub use source::{Located, Source, resolve};
 pub use spanned::Spanned;

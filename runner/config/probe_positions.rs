@@ -1,6 +1,6 @@
 //! Chooses the positions of a probe: a number of sampled ones, or those of the user's own file.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
 use aireversi_games::{Game, Position};
@@ -75,8 +75,8 @@ impl Located<PositionChoice> {
         };
         let help =
             |error: Diagnostic| error.or_fix("give a number of positions, or the path of a file");
-        if path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("jsonl")) {
-            each_row(JsonLines::open(path, &self.location).map_err(help)?, game, add)?;
+        if let Some(rows) = dataset_rows(path) {
+            each_row(JsonLines::open(&rows, &self.location).map_err(help)?, game, add)?;
         } else if game.is_solo() {
             let cause = format!("the positions of {} can be read only from a dataset", game.name());
             return Err(self
@@ -101,6 +101,16 @@ impl Located<PositionChoice> {
         }
         Ok(positions)
     }
+}
+
+/// Returns the file of rows that `path` means, if it is such a file or the folder of a dataset.
+fn dataset_rows(path: &Path) -> Option<PathBuf> {
+    let has_ending = |ending| path.extension().is_some_and(|it| it.eq_ignore_ascii_case(ending));
+    let test_split = ["test.jsonl", "test/metadata.jsonl"]
+        .map(|name| path.join(name))
+        .into_iter()
+        .find(|it| it.is_file());
+    test_split.or((has_ending("jsonl") || has_ending("ndjson")).then(|| path.to_owned()))
 }
 
 /// Calls `each` for the position in every row of a dataset. `each` can reject a position by

@@ -28,6 +28,16 @@ impl RowPosition {
                     let fits =
                         |game: &&dyn Game| game.info().columns.len() * game.info().rows == cells;
                     let game = GAMES.iter().copied().find(fits).unwrap_or(default_game);
+                    if !text.trim().contains(' ') && fits(&game) {
+                        if game.is_solo() {
+                            return Err(format!(
+                                "{} needs a whole `position`, not only its cells",
+                                game.name()
+                            ));
+                        } else if self.side.is_none() {
+                            return Err("there is no `side` to move, such as \"black\"".to_owned());
+                        }
+                    }
                     (game, game.parse_position(&self.with_side(game, text)))
                 }
                 (None, Some(_)) if default_game.is_solo() => {

@@ -78,7 +78,7 @@ impl PlayerBuilder {
 
 /// Returns the path of the real interpreter if `program` is Python. Version managers replace Python
 /// with a shell script, which could not start the interpreter inside a sandbox.
-fn real_python(program: &str) -> Option<String> {
+pub fn real_python(program: &str) -> Option<String> {
     let python = Some(program)
         .filter(|it| it.rsplit('/').next().is_some_and(|it| it.starts_with("python")))?;
     // Python is asked for its path outside the sandbox, so a Python in a marked folder is not run.

@@ -9,7 +9,7 @@ use rayon::prelude::*;
 use super::{DatasetWriter, Example, Split};
 use crate::diagnostic::Diagnostic;
 use crate::evaluators::evaluator;
-use crate::plan::HeldOutSet;
+use crate::plan::{HeldOutSet, canonical_board};
 
 /// Each side of each game picks one of these temperatures, and then chooses its moves with a
 /// probability that is proportional to `exp(score / temperature)`. They are multiples of the loss of
@@ -29,6 +29,13 @@ const MAX_GAMES_PER_ROUND: usize = 128;
 /// After this many games without a new position, the game is assumed to have no more.
 const MAX_FRUITLESS_GAMES: u64 = 2000;
 
+/// One board in this many is reserved for test splits. Which ones are depends on the board alone, so
+/// that the test split of one dataset is not in the training split of any other.
+const BOARDS_PER_TEST_BOARD: usize = 5;
+
+/// The games of the test split have lower numbers than this.
+const FIRST_TRAINING_GAME: u64 = 1_000_000;
+
 /// The number of positions in each split.
 #[derive(Clone, Copy)]
 pub struct Sizes {
@@ -44,12 +51,19 @@ pub fn generate(
     sizes: Sizes,
     writer: &mut DatasetWriter,
 ) -> anyhow::Result<()> {
-    let mut held_out = HeldOutSet::of(game);
-    let mut source = Source { game, seed, next_game: 0, writer };
-    source.fill(Split::Test, sizes.test, 1, |position| held_out.insert(position))?;
+    let held_out = HeldOutSet::of(game);
+    let is_for_testing = |board: &str| Rng::new(0, board).below(BOARDS_PER_TEST_BOARD) == 0;
     let mut seen = HashSet::new();
+    let mut source = Source { game, seed, next_game: 0, writer };
+    source.fill(Split::Test, sizes.test, 1, |position| {
+        let board = canonical_board(game, position);
+        is_for_testing(&board) && !held_out.contains(position) && seen.insert(hash_of(board))
+    })?;
+    source.next_game = source.next_game.max(FIRST_TRAINING_GAME);
     source.fill(Split::Train, sizes.train, TRAINING_POSITIONS_PER_GAME, |position| {
-        !held_out.contains(position) && seen.insert(hash_of(position.to_string()))
+        !is_for_testing(&canonical_board(game, position))
+            && !held_out.contains(position)
+            && seen.insert(hash_of(position.to_string()))
     })
 }
 
@@ -77,14 +91,14 @@ impl Source<'_, '_> {
         while remaining > 0 {
             let first = self.next_game;
             if first > last_fruitful + MAX_FRUITLESS_GAMES {
-                let found = self.writer.row_count();
+                let found = count - remaining;
+                let option = if split == Split::Test { "--test-positions" } else { "--positions" };
                 let cause = format!(
-                    "only {found} positions of {} could be found for these splits",
-                    game.name()
+                    "{} has only {found} positions for the split `{}`",
+                    game.name(),
+                    split.name()
                 );
-                return Err(Diagnostic::new(cause)
-                    .fix("lower --positions or --test-positions")
-                    .into());
+                return Err(Diagnostic::new(cause).fix(format!("lower {option}")).into());
             }
             self.next_game += remaining.div_ceil(per_game).min(MAX_GAMES_PER_ROUND) as u64;
             let games = (first..self.next_game).into_par_iter();

@@ -65,7 +65,7 @@ impl Questions {
                 _ if self.presentation.has_choices() => "the player answers with numbered choices",
                 Task::Read if self.presentation.view.is_none() => "the player gets no picture",
                 Task::Legal | Task::Choose if self.diagnosis.is_none() => {
-                    "its legal moves are plain"
+                    "nearly every move is legal"
                 }
                 _ => continue,
             };

@@ -65,10 +65,6 @@ impl<'a> DatasetWriter<'a> {
         Ok(Self { out, staging, format, questions, grader, row_count: 0, splits: Vec::new(), bar })
     }
 
-    pub fn row_count(&self) -> usize {
-        self.row_count
-    }
-
     /// Adds one row for each example, using all cores.
     pub fn add(&mut self, split: Split, examples: &[Example]) -> anyhow::Result<()> {
         let folder = self.staging.path().join(split.name());

@@ -6,7 +6,7 @@ use std::rc::Rc;
 
 use aireversi_chat::{Completion, Finish};
 use aireversi_games::{Game, Grade, Move, Position, View};
-use serde::Deserialize;
+use serde::{Deserialize, Deserializer};
 use serde_json::Value;
 
 use super::PresentationFn;
@@ -38,13 +38,20 @@ struct Line {
     #[serde(flatten)]
     position: RowPosition,
     task: Option<Task>,
-    reply: Value,
+    #[serde(default, deserialize_with = "present")]
+    reply: Option<Value>,
     finish_reason: Option<String>,
+    stop_reason: Option<String>,
     legal_moves: Option<Vec<String>>,
     scores: Option<Vec<f64>>,
     grader: Option<String>,
     choices: Option<Vec<String>>,
     reply_format: Option<String>,
+}
+
+/// Reads a value as `Some` even if it is `null`, which is an empty reply and not a missing one.
+fn present<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Value>, D::Error> {
+    Value::deserialize(deserializer).map(Some)
 }
 
 /// The game, whether there are numbered choices, and the line's own `reply_format`.
@@ -84,6 +91,11 @@ impl<'a> SubmissionReader<'a> {
     }
 
     fn submission(&mut self, line: Line) -> Result<Submission, Diagnostics> {
+        let written = line.reply.ok_or_else(|| {
+            self.input
+                .diagnostic("there is no `reply`")
+                .fix("add the model's text to the row of its question, under the key `reply`")
+        })?;
         let (game, position) =
             line.position.parse(self.default_game).map_err(|it| self.input.diagnostic(it))?;
         let presentation = self.presentation(game, line.choices.is_some(), line.reply_format)?;
@@ -113,12 +125,14 @@ impl<'a> SubmissionReader<'a> {
         if task == Task::Legal && !game.info().has_named_cells {
             return Err(invalid(&format!("{} has no task `legal`", game.name())).into());
         }
-        let content = text_of(&line.reply).ok_or_else(|| {
+        let content = text_of(&written).ok_or_else(|| {
             invalid("`reply` must be a string, a chat message, or a list of messages that ends with the model's")
         })?;
         let mut reply = Completion { content, ..Completion::default() };
-        reply.metadata.finish =
-            line.finish_reason.as_deref().map_or(Finish::Stop, Finish::of_reason);
+        // Anthropic's API has the reason inside the message.
+        let reason = line.finish_reason.or(line.stop_reason);
+        let reason = reason.as_deref().or(written["stop_reason"].as_str());
+        reply.metadata.finish = reason.map_or(Finish::Stop, Finish::of_reason);
         // A reply that was cut off before any text spent its tokens on thoughts.
         reply.metadata.thinking = reply.metadata.finish.is_cut_off();
         Ok(Submission {
@@ -183,7 +197,8 @@ fn text_of(reply: &Value) -> Option<String> {
             text_of(items.last()?)
         }
         Value::Array(parts) => {
-            let texts = parts.iter().filter(|part| part["type"] == "text");
+            let texts =
+                parts.iter().filter(|part| part["type"] == "text" || part["type"] == "output_text");
             let is_part = |part: &Value| part["type"].is_string();
             parts
                 .iter()
@@ -208,7 +223,12 @@ mod tests {
         let parts = json!([{ "type": "thinking", "text": "A1" }, { "type": "text", "text": "D3" }]);
         let question = json!({ "role": "user", "content": "A1" });
         let message = json!({ "role": "assistant", "content": parts });
-        for reply in [json!("D3"), json!({ "content": "D3" }), json!([question, message]), parts] {
+        for reply in [
+            json!("D3"),
+            json!({ "content": [{ "type": "output_text", "text": "D3" }] }),
+            json!([question, message]),
+            parts,
+        ] {
             assert_eq!(text_of(&reply).as_deref(), Some("D3"), "{reply}");
         }
         for reply in [json!([question]), json!(3), json!({ "move": "D3" }), json!(["D3"])] {

@@ -31,18 +31,10 @@ impl HeldOutSet {
         // In a small game, the symmetries of so many positions would leave little to train on.
         let is_small = game.info().position_count.is_some();
         let probe_positions = if is_small { DEFAULT_PROBE_POSITIONS } else { POSITIONS };
-        let mut set = Self { game, probe_positions, boards: HashSet::new() };
-        for (_, position) in sample(game, DEFAULT_PROBE_SEED).take(probe_positions) {
-            set.insert(&*position);
-        }
-        set
-    }
-
-    /// Holds out one more position. Returns whether it was not held out before.
-    pub fn insert(&mut self, position: &dyn Position) -> bool {
-        let count = self.boards.len();
-        self.boards.extend(symmetries(self.game.info(), &board(self.game, position)));
-        self.boards.len() > count
+        let boards = sample(game, DEFAULT_PROBE_SEED)
+            .take(probe_positions)
+            .flat_map(|(_, position)| symmetries(game.info(), &board(game, &*position)));
+        Self { game, probe_positions, boards: boards.collect() }
     }
 
     /// Returns how many of the probe's positions are held out.
@@ -54,6 +46,14 @@ impl HeldOutSet {
     pub fn contains(&self, position: &dyn Position) -> bool {
         self.boards.contains(&board(self.game, position))
     }
+}
+
+/// Returns a text that is the same for all positions whose boards differ only by a symmetry.
+pub fn canonical_board(game: &dyn Game, position: &dyn Position) -> String {
+    symmetries(game.info(), &board(game, position))
+        .into_iter()
+        .min()
+        .expect("there is the board itself")
 }
 
 fn board(game: &dyn Game, position: &dyn Position) -> String {

@@ -34,7 +34,7 @@ pub use file_hash::{folder_entries, is_run_folder};
 pub use file_monitor::{FileMonitor, PlayerChanged};
 pub use fingerprint::{Fingerprint, is_code, is_env_file, is_interpreter};
 pub use growth::EarlierSize;
-pub use held_out::HeldOutSet;
+pub use held_out::{HeldOutSet, canonical_board};
 pub use ladder::{LADDER, RatingGoal, Rung};
 pub use limits::Limits;
 pub use model::{CONTEXT_FLAGS, MAX_SLOTS, Managed, Model, ModelHost, Price, Restart, Weights};

@@ -21,7 +21,7 @@ pub fn text_of(messages: &Value) -> &str {
 
 #[test]
 fn the_splits_share_no_game_and_no_position_with_each_other_or_with_the_default_probe() {
-    for (name, count) in [("reversi", 200), ("tetris", 200), ("tictactoe", 1000)] {
+    for (name, count) in [("reversi", 200), ("tetris", 200), ("tictactoe", 400)] {
         let env = TestEnv::new();
         let game = by_name(name).unwrap();
         env.run(&format!("dataset --game {name} --positions {count} --tasks text --out set"))
@@ -55,7 +55,11 @@ fn the_splits_share_no_game_and_no_position_with_each_other_or_with_the_default_
                 .all(|row| row.get("images").is_none() && row["prompt"][0]["content"].is_string())
         );
 
-        let probe = format!("probe random --game {name} --positions set/test.jsonl --out tested");
+        // The test split of any other dataset is safe from this training split too.
+        env.run(&format!("dataset --game {name} --positions 40 --test-positions 40 --tasks text --seed 2 --out other")).exits(0);
+        assert!(hashes(&json_lines(&env.read("other/test.jsonl"))).is_disjoint(&hashes(&train)));
+
+        let probe = format!("probe random --game {name} --positions set --out tested");
         env.run(&probe).exits(0);
         let asked = crate::export::rows(&env.run("export tested --format csv").exits(0).stdout);
         assert_eq!(
@@ -132,7 +136,10 @@ fn a_request_that_cannot_be_met_is_refused_and_leaves_no_files() {
         ("--player beginner", "gets no picture"),
         ("--positions 5 --test-positions 6", "raise --positions"),
         ("--game tictactoe --positions 5000", "has only 4520 positions"),
-        ("--game tictactoe --tasks text --positions 600 --test-positions 600", "could be found"),
+        (
+            "--game tictactoe --tasks text --positions 600 --test-positions 600",
+            "positions for the split `test`",
+        ),
     ] {
         env.run(&format!("dataset {options} --out set")).exits(2).says(cause);
         assert_eq!(env.path("set").read_dir().map_or(0, Iterator::count), 0, "{options}");

@@ -61,7 +61,7 @@ fn a_better_reply_earns_more() {
         moves(json!("A1")),
         moves(json!("Either D3 or C4.")),
         moves(Value::Null),
-        json!({ "transcript": "", "reply": "I play D3, unless", "finish_reason": "length" }),
+        json!({ "transcript": "", "reply": "I play D3, unless", "finish_reason": "MAX_TOKENS" }),
         task("legal", r#"{"moves": ["D3", "C4", "A1"]}"#),
         task("read", r#"{"black": ["E4", "D5"], "white": ["D4"]}"#),
     ];
@@ -118,7 +118,9 @@ fn the_totals_are_those_of_a_probe_that_got_the_same_replies() {
 fn a_bad_line_is_named_after_the_lines_before_it_are_graded() {
     let env = TestEnv::new();
     for (line, cause) in [
-        (json!({ "transcript": "f5" }), "missing field `reply`"),
+        (json!({ "transcript": "f5" }), "there is no `reply`"),
+        (json!({ "reply": "d3", "transcript": "", "choices": [{}] }), "in `choices[0]`"),
+        (json!({ "reply": "d3", "board": "X--------" }), "there is no `side`"),
         (json!({ "reply": "d3" }), "there is no `position`"),
         (json!({ "reply": "d3", "transcript": "f5f5" }), "move 2, f5, is illegal"),
         (json!({ "reply": "d3", "position": "XO X" }), "the board has 2 squares"),

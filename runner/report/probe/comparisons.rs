@@ -66,7 +66,8 @@ impl Summary {
         let next = undecided
             .map(|it| round_up_count(it.positions_if_extended))
             .min()
-            .map(|it| it.max(2 * self.positions as u64));
+            .map(|it| it.max(2 * self.positions as u64))
+            .filter(|_| !self.own_positions);
         lines
             .extend(next.filter(|&next| self.looks.is_finished && next <= MAX_POSITIONS as u64).map(
             |next| {

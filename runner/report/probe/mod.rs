@@ -49,6 +49,9 @@ pub struct Summary {
     /// How often the results could have been looked at so far. More looks make the tests stricter.
     #[serde(skip)]
     looks: InterimLooks,
+    /// Whether the positions come from a file, so that `--positions` cannot add more.
+    #[serde(skip)]
+    own_positions: bool,
 }
 
 /// All trials of one task that a player failed by a crash, a timeout or an error.
@@ -139,6 +142,7 @@ impl ProbeRecord {
         answers.grade(grades);
         let summary = Summary {
             positions: answers.positions,
+            own_positions: answers.own_positions,
             trials,
             planned_trials,
             deferred_trials,
