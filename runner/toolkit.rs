@@ -6,7 +6,7 @@ pub use crate::arbiter::{BLANK_COLOUR, Failure, StopKind};
 pub use crate::cli::{Completions, Exit, expand_home, report_error};
 pub use crate::config::{
     Located, ModelBuilder, ModelTable, PositionChoice, ProbeRequest, Source, Spanned, Tournament,
-    resolve, schema_of,
+    real_python, resolve, schema_of,
 };
 pub use crate::diagnostic::{Diagnostic, Diagnostics};
 pub use crate::export::{Rows, write_csv, write_games};

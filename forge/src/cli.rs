@@ -49,6 +49,9 @@ enum Command {
         /// folder in runs/]
         #[arg(long, value_name = "DIR")]
         out: Option<PathBuf>,
+        /// The seed of the models' sampling, in place of the job's own
+        #[arg(long, value_name = "N")]
+        seed: Option<u64>,
     },
     /// Continue a run that was stopped, or whose files in work/ you have edited
     #[command(after_help = "Example:\n  aireversi-forge resume runs/bot")]
@@ -63,7 +66,7 @@ enum Command {
     Check {
         /// A run folder or, with --contract, any folder that contains the contract's files
         dir: PathBuf,
-        /// The contract: reversi-player, tower-defense, or the path of a contract file
+        /// The contract: reversi-player, score-keeper, tower-defense, or the path of a contract file
         #[arg(long, value_name = "NAME")]
         contract: Option<String>,
         /// Run only these checks
@@ -76,7 +79,7 @@ enum Command {
     /// Print a contract (a program's description and checks) as it appears in the models' prompts
     #[command(after_help = "Example:\n  aireversi-forge contract tower-defense")]
     Contract {
-        /// The contract: reversi-player, tower-defense, or the path of a contract file
+        /// The contract: reversi-player, score-keeper, tower-defense, or the path of a contract file
         name: String,
     },
     /// Print the JSON Schema of job files or contract files, for use in an editor
@@ -96,9 +99,9 @@ pub fn main() -> ExitCode {
     let Cli { command, json } = Cli::parse_from(std::env::args_os().map(expand_home));
     start_logging(false);
     let outcome = match command {
-        Command::Run { job, out } => {
-            until_interrupted(async { run_forge(prepare_run_folder(&job, out).await?, json).await })
-        }
+        Command::Run { job, out, seed } => until_interrupted(async {
+            run_forge(prepare_run_folder(&job, out, seed).await?, json).await
+        }),
         Command::Resume { dir } => {
             until_interrupted(async { run_forge(Folder::reopen(&dir)?, json).await })
         }
@@ -135,8 +138,13 @@ fn until_interrupted(work: impl Future<Output = anyhow::Result<Exit>>) -> anyhow
     })
 }
 
-async fn prepare_run_folder(file: &Path, out: Option<PathBuf>) -> anyhow::Result<Folder> {
-    let job = Job::read(file)?;
+async fn prepare_run_folder(
+    file: &Path,
+    out: Option<PathBuf>,
+    seed: Option<u64>,
+) -> anyhow::Result<Folder> {
+    let mut job = Job::read(file)?;
+    job.seed = seed.or(job.seed);
     // Make sure that the checks can run here before creating a folder or spending model time.
     Checker::open(&job.contract).await?;
     Folder::create_or_resume(&out.map_or_else(|| create_run_folder(&job.name), Ok)?, job)
@@ -158,7 +166,6 @@ async fn run_forge(folder: Folder, json: bool) -> anyhow::Result<Exit> {
             Ok(Exit::Unfinished)
         }
         Err(Stop::Fatal(error)) => Err(error),
-        Err(Stop::Edited(_)) => unreachable!("the forge handles a person's edits itself"),
     }
 }
 

@@ -21,8 +21,9 @@ macro_rules! bundled {
     };
 }
 
-const BUNDLED: [(&str, &[(&str, &str)]); 2] = [
+const BUNDLED: [(&str, &[(&str, &str)]); 3] = [
     bundled!("reversi-player": "contract.toml"),
+    bundled!("score-keeper": "contract.toml", "checks.js"),
     bundled!("tower-defense": "contract.toml", "playing.js", "page.js", "design.js", "rules.js"),
 ];
 
@@ -67,6 +68,21 @@ pub struct Check {
     pub needs: Vec<String>,
     /// A condition on the output of a command. Leave it out if a script defines the check.
     pub expect: Option<Expectation>,
+    /// Exchanges with a player that show what the check is about. They decide nothing. If the check
+    /// fails, the first one that the player gets wrong is shown to the model.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub examples: Vec<Example>,
+}
+
+#[derive(Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Example {
+    /// The lines to send to the player.
+    pub send: Vec<String>,
+    /// The last line that it should print.
+    pub answer: String,
+    /// The reason why that answer is right.
+    pub because: String,
 }
 
 /// A condition on the JSON that a command prints.
@@ -165,6 +181,9 @@ impl Contract {
                 }
                 _ if check.needs.iter().any(|it| earlier().all(|other| other != it)) => {
                     "needs a check that is not defined before it"
+                }
+                _ if !check.examples.is_empty() && self.player.is_none() => {
+                    "has `examples`, which need a `player`"
                 }
                 None if self.scripts.is_empty() => "has no `expect`, and there are no `scripts`",
                 Some(it) if !self.commands.contains_key(&it.of) || self.player.is_none() => {

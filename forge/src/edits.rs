@@ -6,14 +6,14 @@ use std::collections::HashSet;
 
 use aireversi_tour::toolkit::shortened;
 
-use crate::Files;
-use crate::ReplyError;
 use crate::replies::{Edit, clean};
+use crate::{Files, ReplyError, SMALL_FILE_BYTES};
 
-/// One reply may grow a file by at most this percentage.
+/// One reply may grow a file by at most this percentage. A small file may grow to
+/// `SMALL_FILE_BYTES` plus this percentage.
 const MAX_GROWTH_PERCENT: usize = 15;
-/// A file that is smaller than this may grow to this size plus `MAX_GROWTH_PERCENT`.
-const SMALL_FILE_BYTES: usize = 4096;
+/// An edit that matches several places is answered with at most this many of them.
+const MAX_PLACES_SHOWN: usize = 4;
 /// A block of this many consecutive lines counts as duplicated code if it occurs twice in a file.
 const MIN_DUPLICATE_LINES: usize = 4;
 /// A block with fewer bytes does not count as duplicated code, because lines of closing brackets
@@ -32,13 +32,12 @@ pub fn apply(files: &Files, edits: &[Edit]) -> Result<Files, ReplyError> {
         let at = match (text.find(search), text.rfind(search)) {
             (Some(first), Some(last)) if first == last => first,
             (found, _) => {
+                let places = places(text, search);
                 let search = shortened(search, 80);
                 let file = file.clone();
-                return Err(ReplyError::NoSingleMatch {
-                    edit: number,
-                    search,
-                    file,
-                    is_repeated: found.is_some(),
+                return Err(match found {
+                    Some(_) => ReplyError::SeveralMatches { edit: number, search, file, places },
+                    None => ReplyError::NoMatch { edit: number, search, file },
                 });
             }
         };
@@ -60,6 +59,16 @@ pub fn apply(files: &Files, edits: &[Edit]) -> Result<Files, ReplyError> {
         }
     }
     if patched == *files { Err(ReplyError::NoChange) } else { Ok(patched) }
+}
+
+/// Lists the first places at which `search` occurs, each with the line before it.
+fn places(text: &str, search: &str) -> String {
+    let place = |(at, _)| {
+        let start = text[..at].rfind('\n').map_or(0, |end| end + 1);
+        let before = text[..start].lines().next_back().unwrap_or("");
+        format!("\nline {}, after {:?}", text[..start].lines().count() + 1, shortened(before, 100))
+    };
+    text.match_indices(search).take(MAX_PLACES_SHOWN).map(place).collect()
 }
 
 /// Counts the blocks of lines that repeat an earlier block in the same text.
@@ -102,6 +111,13 @@ mod tests {
         ] {
             assert!(edited("aaab", &[edit]).unwrap_err().contains(why), "{edit:?}");
         }
+    }
+
+    #[test]
+    fn an_ambiguous_search_is_answered_with_its_places() {
+        let why =
+            edited("if (a)\n  go();\nelse\n  go();\n", &[("a.js", "go()", "stop()")]).unwrap_err();
+        assert!(why.ends_with(":\nline 2, after \"if (a)\"\nline 4, after \"else\""), "{why}");
     }
 
     #[test]

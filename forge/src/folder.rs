@@ -15,7 +15,9 @@ use crate::contract::Contract;
 use crate::job::Job;
 use crate::{Files, MAX_FILE_BYTES};
 
-const FORMAT_VERSION: u32 = 1;
+/// Format 2 added the stages that rewrite a file or its functions. Every folder of format 1 is also a
+/// valid one of format 2.
+const FORMAT_VERSION: u32 = 2;
 const JOB_FILE: &str = "forge.json";
 const LOCK_FILE: &str = ".lock";
 /// A copy of the files that the forge last wrote to `work/`, used to detect a person's edits.
@@ -62,18 +64,19 @@ impl Folder {
         {
             return Err(refuse("is not empty and is not a forge run folder").into());
         }
+        Self::lock_and_save(path, job)
+    }
+
+    pub fn reopen(path: &Path) -> anyhow::Result<Self> {
+        Self::lock_and_save(path, Self::read_job(path)?)
+    }
+
+    /// The job is saved in the current format, so that an older version refuses to continue the run.
+    fn lock_and_save(path: &Path, job: Job) -> anyhow::Result<Self> {
         let lock_file = lock(&path.join(LOCK_FILE))?;
         let saved = SavedJob { format: FORMAT_VERSION, job };
         write_atomically(&path.join(JOB_FILE), &serde_json::to_string_pretty(&saved)?)?;
         Ok(Self { path: path.to_owned(), job: saved.job, _lock: lock_file })
-    }
-
-    pub fn reopen(path: &Path) -> anyhow::Result<Self> {
-        Ok(Self {
-            job: Self::read_job(path)?,
-            path: path.to_owned(),
-            _lock: lock(&path.join(LOCK_FILE))?,
-        })
     }
 
     /// Reads and validates the job that is saved in a run folder, without locking the folder.
@@ -92,7 +95,7 @@ impl Folder {
             .validation_error()
             .or((!models_are_valid).then(|| "the settings of a model are invalid".into()))
         {
-            _ if format != FORMAT_VERSION => {
+            _ if !(1..=FORMAT_VERSION).contains(&format) => {
                 Err(unreadable(&format!("it has format {format}")).fix("upgrade aireversi-forge"))
             }
             Some(problem) => Err(unreadable(&problem)),

@@ -17,6 +17,7 @@ const DEFAULT_CONTEXT: u32 = 16_384;
 /// The temperature rises with each attempt, because a retry at the same temperature tends to repeat
 /// the same reply.
 const DEFAULT_TEMPERATURES: [f64; 3] = [0.2, 0.5, 0.7];
+const DEFAULT_ROUNDS: u32 = 30;
 const MAX_ROUNDS: u32 = 1000;
 const MAX_RETRIES: u32 = 20;
 
@@ -24,16 +25,18 @@ const MAX_RETRIES: u32 = 20;
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct JobFile {
-    /// The contract, which describes the program and its checks: `reversi-player`, `tower-defense`
-    /// or the path of a contract file.
+    /// The contract, which describes the program and its checks: `reversi-player`, `score-keeper`,
+    /// `tower-defense` or the path of a contract file.
     contract: Spanned<String>,
-    /// The maximum number of repair rounds. In each round, a model edits the program to fix the
+    /// The maximum number of repair rounds. In each round, a model changes the program to fix the
     /// checks that fail.
     #[schemars(range(max = MAX_ROUNDS))]
     rounds: Option<Spanned<u32>>,
     /// How many times a model is asked again after an unusable reply.
     #[schemars(range(max = MAX_RETRIES))]
     retries: Option<Spanned<u32>>,
+    /// The seed of the models' sampling. Without one, each run is different.
+    seed: Option<u64>,
     /// The context size in tokens, for every role that does not set its own.
     context: Option<Spanned<u32>>,
     /// The model settings that all roles share. A role's own `model` table overrides them key by
@@ -56,7 +59,8 @@ struct RoleTable {
     context: Option<Spanned<u32>>,
     /// The token limit for the reply, not counting reasoning.
     max_tokens: Option<Spanned<u32>>,
-    /// The token budget for reasoning, in addition to `max_tokens`.
+    /// The token budget for reasoning, in addition to `max_tokens`. By default, it depends on the
+    /// model's speed.
     reasoning: Option<Spanned<u32>>,
     /// The temperature for each attempt. The last value is used for all further attempts.
     temperatures: Option<Spanned<Vec<f64>>>,
@@ -71,6 +75,8 @@ pub struct Job {
     pub rounds: u32,
     /// How many times a model is asked again after an unusable reply.
     pub retries: u32,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub seed: Option<u64>,
     /// The settings of each role, in the order of `Role::ALL`.
     pub workers: [RoleSettings; 3],
     pub contract: Contract,
@@ -96,6 +102,9 @@ pub struct RoleSettings {
     pub max_tokens: u32,
     /// The token budget for reasoning, in addition to `max_tokens`.
     pub reasoning: u32,
+    /// Whether the job left `reasoning` open, so that it may be lowered for a slow model.
+    #[serde(default)]
+    pub is_reasoning_default: bool,
     pub temperatures: Vec<f64>,
 }
 
@@ -120,7 +129,12 @@ impl Job {
         let (file, mut diagnostics): (JobFile, _) = (source.parse()?, Diagnostics::default());
         let contract =
             diagnostics.record(Contract::load(&source.located(file.contract), &source.folder));
-        let rounds = diagnostics.record(number_in_range(&source, file.rounds, 0..=MAX_ROUNDS, 8));
+        let rounds = diagnostics.record(number_in_range(
+            &source,
+            file.rounds,
+            0..=MAX_ROUNDS,
+            DEFAULT_ROUNDS,
+        ));
         let retries =
             diagnostics.record(number_in_range(&source, file.retries, 0..=MAX_RETRIES, 2));
         let tables = Role::ALL.into_iter().zip([file.planner, file.writer, file.repairer]);
@@ -135,7 +149,7 @@ impl Job {
             return Err(diagnostics);
         };
         let name = path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
-        Ok(Self { name, rounds, retries, workers, contract })
+        Ok(Self { name, rounds, retries, seed: file.seed, workers, contract })
     }
 
     pub fn settings_of(&self, role: Role) -> &RoleSettings {
@@ -190,6 +204,7 @@ fn role_settings(
     let max_tokens =
         number_in_range(source, table.max_tokens, 1..=max_output, context / reply_divisor)
             .map_err(suggest_more_context)?;
+    let is_reasoning_default = table.reasoning.is_none();
     let reasoning = number_in_range(
         source,
         table.reasoning,
@@ -212,5 +227,5 @@ fn role_settings(
         }
         given => given.map_or(DEFAULT_TEMPERATURES.into(), |given| given.value),
     };
-    Ok(RoleSettings { model, context, max_tokens, reasoning, temperatures })
+    Ok(RoleSettings { model, context, max_tokens, reasoning, is_reasoning_default, temperatures })
 }

@@ -1,9 +1,7 @@
 //! The journal, `journal.jsonl`, lets the forge (the tool in which models write a program) resume a
 //! run. It records each model reply, each result of the program's checks, and each edit by a
-//! person. A resumed run executes the same loop from the start, but *replays* these events: it
-//! reads them from the journal instead of asking the models and running the checks again.
+//! person. A resumed run gets its state from these events, and does none of that work again.
 
-use std::collections::VecDeque;
 use std::path::Path;
 
 use aireversi_tour::toolkit::{Diagnostic, SyncedLines, TrackedPath};
@@ -25,7 +23,14 @@ pub enum Event {
     /// The previous reply was unusable.
     Refused { why: String },
     /// The checks were run on a version, which is one numbered state of the program's files.
-    Checked { version: u32, seconds: f64, checks: Vec<CheckResult> },
+    Checked {
+        version: u32,
+        seconds: f64,
+        checks: Vec<CheckResult>,
+        /// Why the version is of no use, if it is a repair that broke nothing but did not help.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        useless: Option<String>,
+    },
     /// A version was set aside, because it had a syntax error or was worse than the best version.
     Quarantined { version: u32, why: String },
     /// The run was resumed after a model had used up its retries, so its count of retries started
@@ -39,7 +44,7 @@ pub enum Event {
 /// One request to a model, and its reply.
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Call {
-    /// What the model was asked to do: `plan`, `write FILE`, `repair` or `review`.
+    /// The name of the `Stage`, such as `plan` or `write bot.py`.
     pub stage: String,
     pub model: String,
     pub seconds: f64,
@@ -63,41 +68,28 @@ struct Line {
 
 pub struct Journal {
     lines: SyncedLines,
-    /// The events that were in the file when it was opened, and have not been replayed yet.
-    saved: VecDeque<Event>,
-    /// The events that have been replayed or appended so far.
+    /// All events of the run, oldest first.
     pub history: Vec<Event>,
     /// Whether this process has appended any event.
     pub has_new_events: bool,
 }
 
 impl Journal {
-    pub fn open(folder: &Path) -> anyhow::Result<Self> {
+    /// Reads the saved events, and passes each to `apply`, which returns `None` if the event does not
+    /// fit those before it.
+    pub fn open(
+        folder: &Path,
+        mut apply: impl FnMut(&Event) -> Option<()>,
+    ) -> anyhow::Result<Self> {
         let lines = SyncedLines::at(TrackedPath::of_folder(folder)?.join(FILE));
-        let mut saved = VecDeque::new();
-        lines.read_and_repair(DAMAGE_ADVICE, |line: Line| saved.push_back(line.event))?;
-        Ok(Self { lines, saved, history: Vec::new(), has_new_events: false })
-    }
-
-    /// Returns the next event to replay, or `None` if the replay is finished.
-    pub fn upcoming(&self) -> Option<&Event> {
-        self.saved.front()
-    }
-
-    /// Consumes the next saved event and returns the value that `pick` extracts from it. Returns
-    /// `None` if no saved events are left. Fails if `pick` rejects the event, because the journal
-    /// then does not match the run.
-    pub fn replay<T>(
-        &mut self,
-        pick: impl FnOnce(Event) -> Option<T>,
-    ) -> anyhow::Result<Option<T>> {
-        let Some(event) = self.saved.pop_front() else { return Ok(None) };
-        self.history.push(event.clone());
-        let cause = format!(
-            "line {} of {FILE} is inconsistent with the lines before it",
-            self.history.len()
-        );
-        Ok(Some(pick(event).ok_or(Diagnostic::new(cause).fix(DAMAGE_ADVICE))?))
+        let mut history = Vec::new();
+        lines.read_and_repair(DAMAGE_ADVICE, |line: Line| history.push(line.event))?;
+        if let Some(index) = history.iter().position(|event| apply(event).is_none()) {
+            let cause =
+                format!("line {} of {FILE} is inconsistent with the lines before it", index + 1);
+            return Err(Diagnostic::new(cause).fix(DAMAGE_ADVICE).into());
+        }
+        Ok(Self { lines, history, has_new_events: false })
     }
 
     pub fn append(&mut self, event: Event) -> anyhow::Result<()> {

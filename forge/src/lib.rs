@@ -12,7 +12,7 @@
 //! - A *quarantined* version is a bad repair. It is saved for inspection, but is never used.
 //! - *Evidence* is the screenshots and games that the checks save.
 //!
-//! A repair is a list of search-and-replace edits:
+//! A repair is a new file, some new functions, or a list of search-and-replace edits:
 //!
 //! ```
 //! use aireversi_forge::{Files, edits, replies::Edit};
@@ -29,13 +29,18 @@ pub mod edits;
 mod evidence;
 mod folder;
 mod forge;
+pub mod functions;
 mod job;
 mod journal;
 mod models;
+mod progress;
 mod prompts;
 pub mod replies;
 mod reply_error;
+mod speed;
+mod stage;
 mod stop;
+mod strategy;
 mod summary;
 
 pub use job::Job;
@@ -46,3 +51,7 @@ pub use reply_error::ReplyError;
 pub type Files = indexmap::IndexMap<String, String>;
 
 const MAX_FILE_BYTES: usize = 256 << 10;
+
+/// A file of at most this size is repaired by writing it again. That takes about as long as a few
+/// edits, and a small model does it far more reliably.
+const SMALL_FILE_BYTES: usize = 4096;

@@ -7,16 +7,21 @@
 use std::path::Path;
 use std::time::Instant;
 
-use aireversi_chat::{ChatRequest, Client, Completion, Provider, schema_field};
+use aireversi_chat::{ChatRequest, Client, Completion, Provider, Thinking, schema_field};
+use aireversi_games::Rng;
 use aireversi_tour::toolkit::{
     Caller, IncidentLog, ModelHost, ModelUser, PoolOptions, ProgressHook, Purpose, RequestResult,
     Server, ServerPool, TrackedPath,
 };
-use serde_json::Value;
 
 use crate::job::{Job, Role};
 use crate::journal::Call;
+use crate::stage::Stage;
 use crate::stop::Stop;
+use crate::{replies, speed};
+
+/// Some servers take only a signed seed of 32 bits.
+const MAX_SEED: usize = 1 << 31;
 
 pub struct Models<'a> {
     job: &'a Job,
@@ -25,16 +30,23 @@ pub struct Models<'a> {
     last_role: Option<Role>,
     /// For each role, whether its server has rejected a request with a JSON schema.
     refuses_schemas: [bool; 3],
+    /// For each role, the most reasoning that its model has time for, once that has been measured.
+    max_reasoning: [Option<u32>; 3],
 }
 
 /// A prompt for the model of one role.
 pub struct Question<'a> {
-    pub role: Role,
-    /// What the model is asked to do: `plan`, `write FILE`, `repair` or `review`.
-    pub stage: &'a str,
+    pub stage: &'a Stage,
     pub prompt: String,
-    /// The JSON schema that the reply must follow, if the reply is to be JSON.
-    pub schema: Option<Value>,
+    /// The number of unusable replies to this question so far.
+    pub retry: u32,
+    /// The number of rounds in a row that have made no progress. Like a retry, each calls for a
+    /// higher temperature.
+    pub stalled_rounds: u32,
+    /// The number of questions that the run has asked before this one.
+    pub number: u32,
+    /// A code block of at least this size is taken to be the whole file, if the stage asks for one.
+    pub min_file_bytes: usize,
 }
 
 impl<'a> Models<'a> {
@@ -58,6 +70,7 @@ impl<'a> Models<'a> {
             pool: ServerPool::new(&users, options),
             last_role: None,
             refuses_schemas: [false; 3],
+            max_reasoning: [None; 3],
         })
     }
 
@@ -65,30 +78,45 @@ impl<'a> Models<'a> {
         self.pool.shut_down().await
     }
 
-    /// Asks the role's model. `retry` is the number of unusable replies to this question so far.
-    pub async fn ask(&mut self, question: &Question<'_>, retry: u32) -> Result<Call, Stop> {
-        let role = question.role;
-        let settings = self.job.settings_of(question.role);
+    /// Asks the model whose role it is to answer the question.
+    pub async fn ask(&mut self, question: &Question<'_>) -> Result<Call, Stop> {
+        let Question { stage, retry, .. } = *question;
+        let role = stage.role();
+        let settings = self.job.settings_of(role);
         if self.last_role.replace(role) != Some(role) {
             self.unload_others(role).await?;
         }
+        let budget = self.reasoning_budget(role).await?;
         // Long reasoning can leave no room for the reply. So each retry halves the reasoning
         // budget, and the last retry gets none.
-        let reasoning =
-            if retry > 0 && retry == self.job.retries { 0 } else { settings.reasoning >> retry };
+        let reasoning = if retry > 0 && retry == self.job.retries { 0 } else { budget >> retry };
         let server = self.pool.server_of(role.name()).expect("every role has a server");
         let caller = Caller::new(role.name(), None, Purpose::Question);
+        let schema = stage.schema(&self.job.contract);
+        let has_enough = |answer: &str| {
+            stage
+                .whole_file()
+                .is_some_and(|name| replies::is_past_file(answer, name, question.min_file_bytes))
+        };
+        // Each question gets its own seed, or a repeated prompt would get the same reply again.
+        let seed = self
+            .job
+            .seed
+            .map(|seed| Rng::new(seed, &question.number.to_string()).below(MAX_SEED) as u32);
         loop {
-            let schema = question.schema.as_ref().filter(|_| !self.refuses_schemas[role as usize]);
+            let schema = schema.as_ref().filter(|_| !self.refuses_schemas[role as usize]);
             let request = ChatRequest {
                 text: &question.prompt,
                 temperature: settings
                     .temperatures
-                    .get(retry as usize)
+                    .get((retry + question.stalled_rounds) as usize)
                     .or(settings.temperatures.last())
                     .copied(),
                 max_tokens: Some(settings.max_tokens + reasoning),
+                thinking: (reasoning == 0).then_some(Thinking::Off),
                 thinking_budget: Some(reasoning),
+                seed,
+                has_enough: Some(&has_enough),
                 constraint: schema.map(schema_field),
                 ..ChatRequest::default()
             };
@@ -124,6 +152,30 @@ impl<'a> Models<'a> {
         }
     }
 
+    /// Returns the role's budget for reasoning. A default budget is lowered for a slow model.
+    async fn reasoning_budget(&mut self, role: Role) -> Result<u32, Stop> {
+        let settings = self.job.settings_of(role);
+        if !settings.is_reasoning_default {
+            return Ok(settings.reasoning);
+        }
+        let has_same_model =
+            |other: &Role| self.job.settings_of(*other).model.shares_server_with(&settings.model);
+        let known = Role::ALL
+            .into_iter()
+            .filter(has_same_model)
+            .find_map(|it| self.max_reasoning[it as usize]);
+        let limit = match known {
+            Some(limit) => limit,
+            None => {
+                let server = self.pool.server_of(role.name()).expect("every role has a server");
+                speed::max_reasoning(server, Caller::new(role.name(), None, Purpose::Warmup))
+                    .await?
+            }
+        };
+        self.max_reasoning[role as usize] = Some(limit);
+        Ok(settings.reasoning.min(limit))
+    }
+
     /// Frees the memory of every model except the one for `role`. A server that this program
     /// started is stopped. Ollama and llama.cpp's router (a llama-server that serves several
     /// models) are asked to unload the model.
@@ -147,7 +199,7 @@ impl<'a> Models<'a> {
 
 fn to_call(question: &Question, model: &str, reply: Completion, seconds: f64) -> Call {
     Call {
-        stage: question.stage.to_owned(),
+        stage: question.stage.to_string(),
         model: model.to_owned(),
         seconds,
         prompt_tokens: reply.metadata.tokens.prompt,

@@ -12,6 +12,14 @@ use crate::ReplyError;
 use crate::contract::Contract;
 use crate::journal::Call;
 
+// These limits keep a model from writing the program itself into its plan, or an essay into its
+// review.
+const MAX_DESIGN_CHARS: u32 = 800;
+const MAX_STEPS_PER_FILE: u32 = 8;
+const MAX_STEP_CHARS: u32 = 160;
+const MAX_FINDINGS: u32 = 4;
+const MAX_FINDING_CHARS: u32 = 400;
+
 /// The plan for the program, which a model makes before any file is written.
 #[derive(Deserialize)]
 pub struct Plan {
@@ -81,6 +89,10 @@ fn text() -> Value {
     json!({ "type": "string" })
 }
 
+fn short_text(max_chars: u32) -> Value {
+    json!({ "type": "string", "maxLength": max_chars })
+}
+
 /// Returns the reply without its reasoning. Fails if nothing is left or the reply was cut off.
 fn answer_text(call: &Call) -> Result<&str, ReplyError> {
     match without_thoughts(&call.reply).trim() {
@@ -103,8 +115,11 @@ fn parse_json<T: DeserializeOwned>(call: &Call) -> Result<T, ReplyError> {
 
 impl Plan {
     pub fn schema(contract: &Contract) -> Value {
-        let steps = contract.files.keys().map(|name| (name.clone(), list(text(), 1, 12)));
-        object(json!({ "design": text(), "files": object(steps.collect()) }))
+        let steps = contract
+            .files
+            .keys()
+            .map(|name| (name.clone(), list(short_text(MAX_STEP_CHARS), 1, MAX_STEPS_PER_FILE)));
+        object(json!({ "design": short_text(MAX_DESIGN_CHARS), "files": object(steps.collect()) }))
     }
 
     pub fn read(call: &Call, contract: &Contract) -> Result<Self, ReplyError> {
@@ -129,9 +144,9 @@ impl Patch {
 
 impl Review {
     pub fn schema(contract: &Contract) -> Value {
-        let finding = json!({ "file": one_of(contract.files.keys()), "problem": text(), "severity": one_of(["minor", "severe"]) });
+        let finding = json!({ "file": one_of(contract.files.keys()), "problem": short_text(MAX_FINDING_CHARS), "severity": one_of(["minor", "severe"]) });
         object(
-            json!({ "findings": list(object(finding), 0, 8), "verdict": one_of(["pass", "fail"]) }),
+            json!({ "verdict": one_of(["pass", "fail"]), "findings": list(object(finding), 0, MAX_FINDINGS) }),
         )
     }
 
@@ -153,35 +168,66 @@ impl Review {
     }
 }
 
+/// A fenced block of code in a reply.
+struct CodeBlock {
+    /// The label after the opening fence, as a file extension. It may be empty.
+    language: String,
+    code: String,
+    /// Whether the block is closed, and more text follows it.
+    is_followed: bool,
+}
+
+impl CodeBlock {
+    fn all_in(answer: &str) -> Vec<Self> {
+        let lines = Vec::from_iter(answer.trim_end().lines());
+        let fences = Vec::from_iter(
+            (0..lines.len()).filter(|&at| lines[at].trim_start().starts_with("```")),
+        );
+        // A pair is the line numbers of an opening and a closing fence. The last block may be
+        // unclosed.
+        let block = |pair: &[usize]| {
+            let label = lines[pair[0]].trim().trim_start_matches('`').to_lowercase();
+            let end = pair.get(1).copied().unwrap_or(lines.len());
+            Self {
+                language: label.replace("javascript", "js").replace("python", "py"),
+                code: lines[pair[0] + 1..end].join("\n"),
+                is_followed: end + 1 < lines.len(),
+            }
+        };
+        fences.chunks(2).map(block).collect()
+    }
+
+    fn suits(&self, file: &str) -> bool {
+        self.language.is_empty() || file.ends_with(&format!(".{}", self.language))
+    }
+}
+
 /// Extracts a file's text from a reply. It takes the longest code block. A block whose language
 /// label does not match the extension of `name` is taken only if all blocks are like that. If there
 /// is no code block, it takes the entire reply.
 pub fn file(call: &Call, name: &str) -> Result<String, ReplyError> {
-    let lines = Vec::from_iter(answer_text(call)?.lines());
-    let fences =
-        Vec::from_iter((0..lines.len()).filter(|&at| lines[at].trim_start().starts_with("```")));
-    // A pair is the line numbers of an opening and a closing fence. The last block may be unclosed.
-    let block = |pair: &[usize]| {
-        let kind = lines[pair[0]]
-            .trim()
-            .trim_start_matches('`')
-            .to_lowercase()
-            .replace("javascript", "js")
-            .replace("python", "py");
-        let is_right_language = kind.is_empty() || name.ends_with(&format!(".{kind}"));
-        (
-            is_right_language,
-            lines[pair[0] + 1..pair.get(1).copied().unwrap_or(lines.len())].join("\n"),
-        )
-    };
-    let longest = fences
-        .chunks(2)
-        .map(block)
-        .max_by_key(|(is_right_language, code)| (*is_right_language, code.len()));
-    let code = longest.map_or_else(|| lines.join("\n"), |(_, code)| code);
+    let answer = answer_text(call)?;
+    let longest =
+        CodeBlock::all_in(answer).into_iter().max_by_key(|it| (it.suits(name), it.code.len()));
+    let code = longest.map_or_else(|| answer.to_owned(), |block| block.code);
     clean(&format!("{}\n", code.trim_end()))
         .filter(|_| !code.trim().is_empty())
         .ok_or(ReplyError::InvalidFile)
+}
+
+/// Returns the text of all code blocks in a reply, or the entire reply if it has none.
+pub fn all_code(call: &Call) -> Result<String, ReplyError> {
+    let answer = answer_text(call)?;
+    let blocks = Vec::from_iter(CodeBlock::all_in(answer).into_iter().map(|block| block.code));
+    Ok(if blocks.is_empty() { answer.to_owned() } else { blocks.join("\n") })
+}
+
+/// Returns whether an unfinished answer has given the file `name`, and has gone on to something else.
+/// A block of fewer than `min_bytes` is taken to be only a quotation.
+pub fn is_past_file(answer: &str, name: &str, min_bytes: usize) -> bool {
+    CodeBlock::all_in(answer)
+        .iter()
+        .any(|it| it.is_followed && it.suits(name) && it.code.len() >= min_bytes)
 }
 
 /// Removes carriage returns and a byte order mark. `folder::read_files` normalizes the text that it
@@ -216,6 +262,19 @@ mod tests {
             assert!(file(&call_with(reply), "script.js").is_err(), "{reply}");
         }
         assert!(file(&Call { cut_off: true, ..call_with("let a;") }, "script.js").is_err());
+    }
+
+    #[test]
+    fn a_reply_is_past_its_file_only_when_text_follows_a_long_block_in_the_right_language() {
+        let is_past = |answer| is_past_file(answer, "a.js", 8);
+        assert!(is_past("```js\nlet a, b, c;\n```\nThis"));
+        for answer in [
+            "```js\nlet a, b, c;\n```\n",
+            "```js\nlet a;\n```\nThis",
+            "```css\nb { color: red }\n```\nThis",
+        ] {
+            assert!(!is_past(answer), "{answer}");
+        }
     }
 
     #[test]

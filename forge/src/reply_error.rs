@@ -1,5 +1,5 @@
 //! The reasons for which the forge (the tool in which models write programs) refuses a model's
-//! reply. A reply is a plan, a file, a list of search-and-replace edits, or a review. Each message
+//! reply. A reply is a plan, a file, some functions, a list of search-and-replace edits, or a review. Each message
 //! is sent back to the model, as in "Your last reply was refused: it was empty."
 
 #[derive(Debug, thiserror::Error)]
@@ -19,11 +19,17 @@ pub enum ReplyError {
     NoFinding,
     #[error("edit {edit} names {file:?}, which is not one of the files")]
     UnknownFile { edit: u32, file: String },
+    #[error("the search of edit {edit}, {search:?}, is nowhere in {file}")]
+    NoMatch { edit: u32, search: String, file: String },
     #[error(
-        "the search of edit {edit}, {search:?}, is in {file} {}",
-        if *.is_repeated { "more than once" } else { "nowhere" }
+        "the search of edit {edit}, {search:?}, is in {file} more than once. Begin it with the line \
+        before the place that you mean, which is one of these:{places}"
     )]
-    NoSingleMatch { edit: u32, search: String, file: String, is_repeated: bool },
+    SeveralMatches { edit: u32, search: String, file: String, places: String },
+    #[error("it defines none of the functions of {file}, which are: {names}")]
+    NoFunction { file: String, names: String },
+    #[error("{file} has several functions named {name}")]
+    AmbiguousFunction { file: String, name: String },
     #[error("edit {edit} makes {file} too large, or puts a NUL character into it")]
     InvalidEdit { edit: u32, file: String },
     #[error("it grows {file} from {from} to {to} bytes, and the limit is {max_bytes}")]
@@ -37,9 +43,4 @@ pub enum ReplyError {
     /// The code has a syntax error, with this message from its parser.
     #[error("{0}")]
     Syntax(String),
-    /// Every attempt was refused. This is shown to the user, not to the model.
-    #[error(
-        "the {role} was given up on after {attempts} at `{stage}`; the last reply was refused: {last}"
-    )]
-    GivenUp { role: &'static str, attempts: String, stage: String, last: String },
 }

@@ -3,12 +3,7 @@
 
 use aireversi_tour::toolkit::{Failure, StopKind};
 
-use crate::Files;
-
 pub enum Stop {
-    /// A person edited the program's files in the run's `work/` folder. The value is the current
-    /// program with those edits applied.
-    Edited(Files),
     /// A model cannot be asked for now, for example because its server kept failing or its quota is
     /// used up. The value is the message to show. The run can be resumed later.
     ModelUnavailable(String),

@@ -13,16 +13,8 @@ use crate::contract::Contract;
 use crate::evidence::{CheckResult, Status, count_passed};
 use crate::folder::Folder;
 use crate::journal::{Call, Event};
+use crate::progress::Version;
 use crate::replies::Review;
-
-/// A version of the generated program that has been checked. Each repair makes a new version.
-#[derive(Clone)]
-pub struct Version {
-    pub number: u32,
-    pub checks: Vec<CheckResult>,
-    /// A model's review of the code, which is asked for once all checks pass.
-    pub review: Option<Review>,
-}
 
 pub enum FailureReason {
     /// A model used up its retries without giving a usable reply. The value is the message to show.

@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 
 use aireversi_chat::{Completion, Error, parse_response};
 use aireversi_forge::replies::{self, Patch, Review};
-use aireversi_forge::{Call, Files, edits};
+use aireversi_forge::{Call, Files, edits, functions};
 use aireversi_vision::{AnswerSchema, BoardFormat, BoardLayout, read_move};
 use serde_json::{Value, json};
 
@@ -58,6 +58,13 @@ pub fn model_replies(input: &[u8]) -> bool {
     };
     if let Ok(code) = replies::file(&call, "a.js") {
         assert_eq!(replies::clean(&code), Some(code));
+    }
+    // Replacing functions keeps every other line, and each function that was there.
+    let old = "start();\nfunction f() {\n  a;\n}\nend();\n";
+    if let Ok(new) =
+        replies::all_code(&call).and_then(|code| functions::replace("a.js", old, &code))
+    {
+        assert!(new.starts_with("start();\n") && new.ends_with("\nend();\n"), "{new}");
     }
     let files = Files::from([("a.js".to_owned(), "let é = 1;\nlet b = 2;\n".to_owned())]);
     let patched = Patch::read(&call).and_then(|patch| edits::apply(&files, &patch.edits));

@@ -39,7 +39,8 @@ Its model file is a JSON object of instructions:
                 without this, every prompt has the same count
   cost          what it says that each request costs
   max_open      it answers 429 while it has more open requests than this
-  token_seconds the time between two events of a stream
+  token_seconds the time between two events of a board's stream
+  probe_token_seconds  the same for any other question
   whole         it ignores "stream", and sends each reply whole
   upstreams     the providers that take turns to answer, unless the request names its own
   capabilities  the model's capabilities, as Ollama's /api/show lists them
@@ -239,7 +240,7 @@ class Handler(BaseHTTPRequestHandler):
         events = [{"choices": [{"delta": piece}]} for piece in pieces]
         for event in [*events, {"choices": [{"delta": {}, "finish_reason": finish}]} | rest]:
             self.wfile.write(f"data: {json.dumps(event)}\n\n".encode())
-            time.sleep(orders.get("token_seconds", 0) if self.is_board else 0)
+            time.sleep(orders.get("token_seconds" if self.is_board else "probe_token_seconds", 0))
             while self.fault == "stall-midway":
                 self.wfile.write(b": still here\n\n")
                 time.sleep(0.1)

@@ -1,10 +1,13 @@
 //! Starts Chromium and exchanges messages with it over its DevTools pipe.
 
+use std::borrow::Cow;
 use std::path::PathBuf;
 use std::process::Stdio;
+use std::sync::LazyLock;
 
 use aireversi_tour::toolkit::{Diagnostic, Drain, Group, own_program};
 use anyhow::ensure;
+use regex_lite::{Captures, Regex};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
@@ -90,13 +93,23 @@ impl Devtools {
             "Chromium exited or sent an oversized message. The end of its log is:\n{}",
             self.log.finish().await
         );
-        // A JavaScript string may contain an unpaired surrogate, which serde_json rejects. In that
-        // case each escape `\udXXX` is changed to `\u0XXX`, which is a wrong but valid character,
-        // and the message is parsed again.
-        Ok(serde_json::from_slice(&message).or_else(|_| {
-            serde_json::from_str(&String::from_utf8_lossy(&message).replace("\\ud", "\\u0"))
-        })?)
+        Ok(serde_json::from_str(&without_lone_surrogates(&String::from_utf8_lossy(&message)))?)
     }
+}
+
+/// Replaces each half of a surrogate pair that stands alone in a JSON text. A JavaScript string may
+/// contain one, but serde_json rejects it.
+fn without_lone_surrogates(json: &str) -> Cow<'_, str> {
+    static ESCAPE: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"(\\\\|\\ud[89ab]..\\ud[c-f]..)|\\ud[89a-f]..").expect("the pattern is valid")
+    });
+    // The pattern is slow to search for, and a screenshot is long.
+    if !json.contains("\\ud") {
+        return json.into();
+    }
+    ESCAPE.replace_all(json, |found: &Captures| {
+        found.get(1).map_or("\u{fffd}", |it| it.as_str()).to_owned()
+    })
 }
 
 fn find_chromium() -> Result<PathBuf, Diagnostic> {
@@ -110,4 +123,15 @@ fn find_chromium() -> Result<PathBuf, Diagnostic> {
         ))
         .fix("install it, for example with `apt install chromium`, or export CHROMIUM=/path/to/chrome")
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_lone_surrogate_is_replaced() {
+        let json = without_lone_surrogates(r#""\ud83d \ud83d\ude00 \\ud83d""#);
+        assert_eq!(serde_json::from_str::<String>(&json).unwrap(), "\u{fffd} 😀 \\ud83d");
+    }
 }

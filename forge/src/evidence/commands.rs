@@ -6,18 +6,23 @@ use std::collections::HashMap;
 use std::path::Path;
 use std::process::Stdio;
 
-use aireversi_tour::toolkit::{Drain, Group, own_program, write_atomically};
+use aireversi_tour::toolkit::{Drain, Group, own_program, shortened, write_atomically};
 use anyhow::Context;
 use serde_json::Value;
 use tokio::io::AsyncReadExt;
 use tokio::process::Command;
 
+use super::{MAX_DETAIL_BYTES, python};
+use crate::Files;
 use crate::contract::{Contract, Expectation};
+use crate::folder::write_files;
 
 /// Runs a contract's commands on one version of a player. Several checks may test the output of the
 /// same command, so each command is run only once.
 pub struct Commands<'a> {
     contract: &'a Contract,
+    /// The command that starts the player.
+    player: &'a [String],
     /// The folder that holds the player's files.
     code: &'a Path,
     /// The folder in which the commands save their games.
@@ -50,13 +55,53 @@ fn fill_template(template: &str, output: &Value) -> String {
 
 impl<'a> Commands<'a> {
     pub fn new(contract: &'a Contract, code: &'a Path, evidence: &'a Path) -> Self {
-        Self { contract, code, evidence, outputs: HashMap::new() }
+        let player = contract.player.as_deref().unwrap_or_default();
+        Self { contract, player, code, evidence, outputs: HashMap::new() }
+    }
+
+    /// Works like `run_check`, and prepares the message of a failure for a model.
+    pub async fn run_and_explain(
+        &mut self,
+        expected: &Expectation,
+        files: &Files,
+    ) -> anyhow::Result<Option<String>> {
+        let Some(detail) = self.run_check(expected).await? else { return Ok(None) };
+        let detail =
+            shortened(&python::tidy(&detail, &self.code.canonicalize()?), MAX_DETAIL_BYTES);
+        Ok(Some(match self.trace(expected, files).await? {
+            Some(trace) => format!("{detail}\n{trace}"),
+            None => detail,
+        }))
+    }
+
+    /// Returns the number that an expectation with `above` found, once its command has run.
+    pub fn measured(&self, expected: &Expectation) -> Option<f64> {
+        expected
+            .above
+            .and(self.outputs.get(&expected.of)?.as_ref().ok()?.pointer(&expected.at)?.as_f64())
+    }
+
+    /// Repeats a failed check of the protocol with a tracer in the player, in the same sandbox.
+    /// Returns what the player's code did with its last input.
+    async fn trace(&self, expected: &Expectation, files: &Files) -> anyhow::Result<Option<String>> {
+        // Other commands play many games, which a tracer would make too slow.
+        let is_quick = self.contract.commands[&expected.of].first().is_some_and(|it| it == "check");
+        let Some((player, files)) = python::traced(self.player, files).filter(|_| is_quick) else {
+            return Ok(None);
+        };
+        let scratch = tempfile::tempdir()?;
+        let code = scratch.path().join("code");
+        write_files(&code, self.contract, &files)?;
+        let evidence = scratch.path().join("evidence");
+        let mut traced =
+            Commands { player: &player, ..Commands::new(self.contract, &code, &evidence) };
+        Ok(traced.run_check(expected).await?.as_deref().and_then(python::describe_trace))
     }
 
     /// Runs the command named `expected.of`, unless its output is cached, and tests the value at
     /// the JSON pointer `expected.at`. Returns the message for the model if the test fails, and
     /// `None` if it passes.
-    pub async fn run_check(&mut self, expected: &Expectation) -> anyhow::Result<Option<String>> {
+    async fn run_check(&mut self, expected: &Expectation) -> anyhow::Result<Option<String>> {
         if !self.outputs.contains_key(&expected.of) {
             let output = self.run(&self.contract.commands[&expected.of]).await?;
             self.outputs.insert(expected.of.clone(), output);
@@ -91,9 +136,8 @@ impl<'a> Commands<'a> {
             )
         };
         let player = self.evidence.join("bot.toml");
-        let command = self.contract.player.as_deref().unwrap_or_default();
         std::fs::create_dir_all(self.evidence)?;
-        write_atomically(&player, manifest(command, &absolute(self.code)?))?;
+        write_atomically(&player, manifest(self.player, &absolute(self.code)?))?;
         let player = absolute(&player)?;
         let evidence = absolute(self.evidence)?;
         // This program's own executable acts as `aireversi-tour` if its first argument is `tour`.

@@ -6,6 +6,8 @@
 //! the checks save are called *evidence*.
 
 mod commands;
+mod examples;
+mod python;
 mod syntax;
 
 use std::path::Path;
@@ -39,6 +41,9 @@ pub struct CheckResult {
     /// The files to edit to fix the failure, most likely first.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub files: Vec<String>,
+    /// The number that the check compared with its threshold, if it has one. Higher is better.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub measured: Option<f64>,
 }
 
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
@@ -124,6 +129,7 @@ impl<'a> Checker<'a> {
                     status: Status::Blocked,
                     detail,
                     files: Vec::new(),
+                    measured: None,
                 });
                 continue;
             }
@@ -132,7 +138,7 @@ impl<'a> Checker<'a> {
             let failure = match check {
                 None => self.run_builtin_check(id, files).await?,
                 Some(check) => match &check.expect {
-                    Some(expectation) => commands.run_check(expectation).await?,
+                    Some(expectation) => commands.run_and_explain(expectation, files).await?,
                     None => {
                         self.browser().await?.run_check(id, files, evidence).await?.unwrap_or_else(
                             |Hang(why)| {
@@ -145,12 +151,20 @@ impl<'a> Checker<'a> {
                 .map(|detail| (detail, contract.routes[&check.category].clone())),
             };
             let status = if failure.is_some() { Status::Failed } else { Status::Passed };
-            let (detail, files) = failure.unwrap_or_default();
+            let (detail, routed) = failure.unwrap_or_default();
+            // The message of a player's failure was shortened before its trace was added.
+            let mut detail = shortened(&detail, 2 * MAX_DETAIL_BYTES);
+            if let Some(check) = check.filter(|_| status == Status::Failed) {
+                let mistake = examples::first_mistake(contract, &check.examples, files).await?;
+                detail.extend(mistake.map(|text| format!("\n{text}")));
+            }
+            let measured = check.and_then(|check| commands.measured(check.expect.as_ref()?));
             results.push(CheckResult {
                 id: id.to_owned(),
                 status,
-                detail: shortened(&detail, MAX_DETAIL_BYTES),
-                files,
+                detail,
+                files: routed,
+                measured,
             });
         }
         Ok(results)

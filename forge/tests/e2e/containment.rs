@@ -75,7 +75,7 @@ fn a_generated_bot_is_confined_when_it_is_checked_and_wherever_it_plays() {
     let Some(env) = TestEnv::for_forge() else { return };
     let ports = Ports::open();
     let (bot, actions) = escaping_bot(&env, &ports);
-    env.job(PLAYER_CONTRACT, "", json!({ "script": [plan(&["bot.py"]), code(&bot), APPROVAL] }));
+    env.job(PLAYER_CONTRACT, "", json!({ "script": [code(&bot), APPROVAL] }));
     env.run("run job.toml --out run").exits(0);
     // Plays a match, and returns the forbidden actions that succeeded. The shell opens the secret
     // as file descriptor 7, for the action `inherited`.

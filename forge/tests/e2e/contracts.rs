@@ -89,28 +89,41 @@ fn the_reference_player_passes_every_check_and_each_fails_on_its_mutant() {
 }
 
 #[test]
+fn the_reference_score_keeper_passes_every_check_and_each_fails_on_its_mutant() {
+    if can_check("score-keeper") {
+        passes_its_reference("score-keeper");
+        fails_on_its_mutants("score-keeper", 0, 1);
+    }
+}
+
+#[test]
 fn the_example_contract_in_the_manual_works_and_mistakes_in_it_are_reported() {
     let env = TestEnv::new();
     let contract = shown_in_manual("toml\nbrief");
-    env.write("own/checks.js", shown_in_manual("js"));
+    let script = shown_in_manual("js");
+    for (file, shown) in [("contract.toml", &contract), ("checks.js", &script)] {
+        let bundled = fs::read_to_string(repository(&format!("contracts/score-keeper/{file}")));
+        assert!(bundled.unwrap().starts_with(shown), "{file}");
+    }
+    env.write("own/checks.js", script);
     env.write("own/c.toml", contract.replace("= \"page\"", "= \"pages\""));
     env.run("contract own/c.toml")
         .exits(2)
-        .says("the check `greets` has a category that is not in [routes]");
+        .says("the check `starts` has a category that is not in [routes]");
     env.write("own/c.toml", contract.replace("index.html\" = ", "../index.html\" = "));
     env.run("contract own/c.toml").exits(2).says("not a plain file name");
     env.write("own/c.toml", contract);
-    env.run("contract own/c.toml").exits(0).says("- Its title is Hello.");
+    env.run("contract own/c.toml").exits(0).says("- Both scores start at 0");
     if !can_check(TOWER_DEFENSE_CONTRACT) {
         return;
     }
     let check = || env.run("check code --contract own/c.toml");
-    env.write("code/index.html", "<title>Hello</title>");
+    env.write("code/index.html", "<p id=home>0<p id=away>0<p id=result>");
     check().exits(0);
-    env.write("code/index.html", "<title>ho</title><script>mend()</script>");
-    check().exits(1).says("mend is not defined").says("and it has another");
+    env.write("code/index.html", "<p id=home>1</p><script>mend()</script>");
+    check().exits(1).says("mend is not defined").says(r#"should show "0", but shows "1""#);
     for (script, why) in
-        [("CHECKS.greet = () => {}", "defines the check `greets`"), ("}", "is broken")]
+        [("CHECKS.start = () => {}", "defines the check `starts`"), ("}", "is broken")]
     {
         env.write("own/checks.js", script);
         check().exits(2).says(why);

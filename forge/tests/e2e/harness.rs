@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use crate::test_env::*;
 
-// `TOWER_DEFENSE_CONTRACT` and `PLAYER_CONTRACT` are the names of the two bundled contracts.
+// `TOWER_DEFENSE_CONTRACT` and `PLAYER_CONTRACT` are the names of bundled contracts.
 pub const TOWER_DEFENSE_CONTRACT: &str = "tower-defense";
 pub const PLAYER_CONTRACT: &str = "reversi-player";
 /// A model's review that finds nothing wrong.
@@ -90,6 +90,14 @@ impl TestEnv {
         self.write("model.gguf", behaviour.to_string());
         let model = "[model]\nbinary = './llama-server'\nfile = 'model.gguf'";
         self.write("job.toml", format!("contract = '{contract}'\n{keys}\n{model}\n"));
+    }
+
+    /// Starts the fake as a server that the forge does not own. The file `port` gets its port.
+    pub fn serve_model(&self) -> Running {
+        let line = "-c 'exec ./llama-server -m model.gguf --port 0 > port'";
+        let server = self.spawn(&mut self.command("sh", line));
+        wait_until("the fake listens", || self.read("port").ends_with('\n'));
+        server
     }
 
     pub fn json_lines(&self, file: &str) -> Vec<Value> {

@@ -4,6 +4,7 @@
 mod containment;
 mod contracts;
 mod harness;
+mod migration;
 mod models;
 mod repairs;
 #[allow(dead_code, reason = "the runner's tests use the rest")]

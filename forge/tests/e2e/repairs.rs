@@ -39,9 +39,10 @@ fn a_flawed_game_is_repaired_and_an_edit_that_duplicates_a_function_is_refused()
         code(&page),
         code(&edited(&style, "  width: 100%;\n", "")),
         code(&edited(&script, "segments.some(", buggy_code)),
-        patch("styles.css", "  display: block;\n", "  display: block;\n  width: 100%;\n"),
+        code(&style),
         patch("script.js", "function build(", &format!("{copy}function build(")),
-        patch("script.js", buggy_code, "segments.some("),
+        patch("script.js", "function build(", &format!("{copy}function build(")),
+        code(copy),
         json!(APPROVAL),
     ];
     env.job(TOWER_DEFENSE_CONTRACT, "", json!({ "script": replies }));
@@ -49,6 +50,9 @@ fn a_flawed_game_is_repaired_and_an_edit_that_duplicates_a_function_is_refused()
     assert_eq!((&summary["version"], &summary["checks_passed"]), (&json!(3), &summary["checks"]));
     assert_eq!(names.map(|name| env.read(&format!("run/work/{name}"))), [page, style, script]);
     assert_contains(text(&env.events("refused")[0]["why"]), "second copy");
+    // The small file is written again. For the large one, the same refusal twice ends the edits.
+    let repairs = ["rewrite styles.css", "repair", "repair", "rewrite functions of script.js"];
+    assert_eq!(stages(&env)[4..8], repairs);
 
     // The layout bug and the logic bug are repaired in separate rounds. Each prompt contains only
     // the failures and the files of its own bug.
@@ -69,14 +73,13 @@ fn broken_and_worse_versions_are_quarantined_and_the_player_enters_a_match() {
     let Some(env) = TestEnv::for_forge() else { return };
     let severe = json!({ "findings": [{ "file": "bot.py", "problem": "It has no name", "severity": "severe" }], "verdict": "pass" });
     let replies = [
-        plan(&["bot.py"]),
         code("def broken(:\n"),
         code(&losing_bot()),
-        patch("bot.py", "min(legal", "max((legal"),
-        patch("bot.py", r#"print("ready""#, r#"print("error""#),
-        patch("bot.py", "min(legal", "max(legal"),
+        code(&edited(&bot(), "max(legal", "max((legal")),
+        code(&edited(&bot(), r#"print("ready""#, r#"print("error""#)),
+        code(&bot()),
         json!(severe.to_string()),
-        patch("bot.py", r#"print("hello""#, r#"print("hello smith""#),
+        code(&edited(&bot(), r#"print("hello""#, r#"print("hello smith""#)),
         json!(APPROVAL),
     ];
     env.job(PLAYER_CONTRACT, "", json!({ "script": replies }));
@@ -84,16 +87,54 @@ fn broken_and_worse_versions_are_quarantined_and_the_player_enters_a_match() {
         .exits(0)
         .says("version 3 is quarantined")
         .says("aireversi-tour match run/job.toml");
-    assert_eq!(stages(&env)[3..], ["repair", "repair", "repair", "review", "repair", "review"]);
+    let rewrite = "rewrite bot.py";
+    assert_eq!(stages(&env)[2..], [rewrite, rewrite, rewrite, "review", rewrite, "review"]);
     assert_contains(&env.read("run/quarantine/2/bot.py"), "max((legal");
     assert_contains(&env.read("run/quarantine/3/bot.py"), r#"print("error""#);
     let calls = env.events("call");
-    assert_contains(text(&calls[2]["prompt"]), "refused: bot.py has a syntax error: line 1");
-    assert_contains(text(&calls[5]["prompt"]), "undone: they broke this: It answers newgame");
-    assert_contains(text(&calls[7]["prompt"]), "It has no name");
+    assert_contains(text(&calls[1]["prompt"]), "refused: bot.py has a syntax error: line 1");
+    assert_contains(text(&calls[4]["prompt"]), "undone: it broke this: It answers newgame");
+    assert_contains(text(&calls[6]["prompt"]), "It has no name");
+    let evidence = text(&calls[2]["prompt"]);
+    assert_contains(evidence, "expected: `move a8`, because a8 is a corner");
+    assert_contains(evidence, "it printed: `move g2`");
+    assert_contains(evidence, "legal = ['g1', 'g2', 'h2', 'a7', 'a8', 'f8']");
     env.run("tour check run/job.toml --move 30s").exits(0).says("it calls itself smith");
     env.run("tour match run/job.toml beginner --games 2 --move 30s --out m").exits(0);
     assert_contains(&env.read("m/run.json"), r#""sandbox": true"#);
+}
+
+#[test]
+fn a_stuck_run_starts_afresh_and_keeps_the_best_version() {
+    let Some(env) = TestEnv::for_forge() else { return };
+    let refusing = edited(&bot(), r#"print("ready""#, r#"print("error no""#);
+    let worse = edited(&bot(), r#"print("hello", flush=True)"#, "break");
+    let commented = |text: &str, number| code(&format!("{text}# {number}\n"));
+    let replies = [
+        code(&refusing),
+        commented(&refusing, 1),
+        commented(&refusing, 2),
+        code(&worse),
+        commented(&worse, 1),
+        commented(&worse, 2),
+        code(&bot()),
+        json!(APPROVAL),
+    ];
+    env.job(PLAYER_CONTRACT, "rounds = 3", json!({ "script": replies }));
+    let summary = env.run(&format!("{RUN} --json")).exits(1).json();
+    assert_eq!((&summary["version"], env.read("run/work/bot.py")), (&json!(1), refusing.clone()));
+    assert_eq!(stages(&env)[1..], ["rewrite bot.py", "rewrite bot.py", "write bot.py afresh"]);
+
+    env.job(PLAYER_CONTRACT, "", json!({ "script": replies }));
+    env.run(RUN).exits(0);
+    let prompts =
+        Vec::from_iter(env.events("call").iter().map(|it| text(&it["prompt"]).to_owned()));
+    assert_contains(&prompts[1], "after it read `newgame reversi black 1`:");
+    assert_contains(&prompts[1], "word = 'newgame'");
+    assert_contains(&prompts[2], "undone: it made nothing better");
+    assert!(prompts[3].contains("An earlier attempt failed") && !prompts[3].contains("def main"));
+    // The new file is repaired twice, and then the better one again.
+    assert!(prompts[5].contains(&worse) && prompts[6].contains(&refusing));
 }
 
 #[test]
@@ -101,31 +142,27 @@ fn a_model_that_only_reasons_is_retried_with_smaller_reasoning_budgets_and_then_
     let Some(env) = TestEnv::for_forge() else { return };
     let reasoning_only =
         json!({ "content": "", "reasoning_content": "Let me think about corners" });
-    env.job(PLAYER_CONTRACT, "", json!({ "script": [plan(&["bot.py"]), reasoning_only, "<think>And edges", reasoning_only, code(&bot()), APPROVAL], "make": "llama" }));
+    env.job(PLAYER_CONTRACT, "", json!({ "script": [reasoning_only, "<think>And edges", reasoning_only, code(&bot()), APPROVAL], "make": "llama" }));
     let result = env.run(RUN).exits(1).says("the writer was given up on after 3 attempts");
     result.says("all reasoning").says("aireversi-forge check run --only files");
     let budgets = env
         .questions("model")
         .into_iter()
         .map(|it| json!([it["max_tokens"], it["thinking_budget_tokens"]]));
-    assert_eq!(
-        json!(Vec::from_iter(budgets)),
-        json!([[6144, 4096], [9216, 1024], [8704, 512], [8192, 0]])
-    );
-    assert_eq!(env.events("call")[1]["reasoning"], "Let me think about corners");
+    assert_eq!(json!(Vec::from_iter(budgets)), json!([[9216, 1024], [8704, 512], [8192, 0]]));
+    assert_eq!(env.events("call")[0]["reasoning"], "Let me think about corners");
     assert!(!env.path("run/job.toml").exists());
 
     for _ in 0..2 {
         env.run("resume run").exits(0);
     }
-    assert_eq!(stages(&env)[4..], ["write bot.py", "review"]);
+    assert_eq!(stages(&env)[3..], ["write bot.py", "review"]);
 }
 
 #[test]
 fn a_failed_run_names_its_failing_check_and_a_person_can_finish_it() {
     let Some(env) = TestEnv::for_forge() else { return };
-    let replies =
-        [plan(&["bot.py"]), code(&losing_bot()), patch("bot.py", "nowhere", ""), json!(APPROVAL)];
+    let replies = [code(&losing_bot()), code(&losing_bot()), json!(APPROVAL)];
     env.job(PLAYER_CONTRACT, "rounds = 1\nretries = 0", json!({ "script": replies }));
     let summary = env.run(&format!("{RUN} --json")).exits(1).json();
     let command =
@@ -140,7 +177,7 @@ fn a_failed_run_names_its_failing_check_and_a_person_can_finish_it() {
     for _ in 0..2 {
         env.run("resume run").exits(0).says("A person edited bot.py.");
     }
-    assert_eq!((env.events("edited_by_person").len(), env.questions("model").len()), (1, 4));
+    assert_eq!((env.events("edited_by_person").len(), env.questions("model").len()), (1, 3));
     assert_eq!(
         [1, 2].map(|version| env.read(&format!("run/versions/{version}/bot.py"))),
         [losing_bot(), bot()]
@@ -154,25 +191,25 @@ fn after_a_kill_nothing_is_asked_twice_and_an_edit_in_mid_run_is_kept() {
     // the reply `late`. A person edits the file meanwhile, so the repair in `late` must not be
     // applied.
     let lost = json!("never sent");
-    let late = patch("bot.py", "min(legal", "sorted(legal");
-    let replies = [plan(&["bot.py"]), code(&losing_bot()), lost, late, json!(APPROVAL)];
+    let late = code(&edited(&bot(), "max(legal", "sorted(legal"));
+    let replies = [code(&losing_bot()), lost, late, json!(APPROVAL)];
     env.job(PLAYER_CONTRACT, "", json!({ "script": replies, "paced": true }));
     // With `paced`, the fake server answers request number n only when the file `go` holds n or
     // more.
-    env.write("go", "2");
+    env.write("go", "1");
     let running = env.start(RUN);
-    wait_until("it asks for a repair", || env.questions("model").len() == 3);
+    wait_until("it asks for a repair", || env.questions("model").len() == 2);
     env.run("resume run").exits(2).says("another runner is using");
     running.signal(Signal::KILL);
     running.finish();
     env.assert_no_process_is_left();
 
     let running = env.start("resume run");
-    wait_until("it asks again", || env.questions("model").len() == 4);
+    wait_until("it asks again", || env.questions("model").len() == 3);
     env.write("run/work/bot.py", bot());
     env.write("go", "9");
     running.finish().exits(0);
-    assert_eq!(stages(&env), ["plan", "write bot.py", "repair", "review"]);
+    assert_eq!(stages(&env), ["write bot.py", "rewrite bot.py", "review"]);
     assert_eq!((env.read("run/work/bot.py"), env.events("checked").len()), (bot(), 2));
 }
 
@@ -180,7 +217,11 @@ fn after_a_kill_nothing_is_asked_twice_and_an_edit_in_mid_run_is_kept() {
 fn the_bundled_and_documented_jobs_are_valid_apart_from_their_missing_models() {
     let env = TestEnv::new();
     env.write("shown.toml", shown_in_manual("toml"));
-    for job in [env.path("shown.toml"), repository("jobs/reversi-player.toml")] {
+    for job in [
+        env.path("shown.toml"),
+        repository("jobs/reversi-player.toml"),
+        repository("jobs/score-keeper.toml"),
+    ] {
         let result = env.run(&format!("run '{}'", job.display())).exits(2);
         let mut errors = result.stderr.lines().filter_map(|line| line.strip_prefix("error: "));
         assert!(

@@ -152,8 +152,8 @@ impl VisionBot {
             temperature,
             max_tokens,
             thinking: self.thinking,
-            thinking_budget: None,
             constraint: self.constraint.field(json_format),
+            ..ChatRequest::default()
         };
         let on_progress = |progress| info.send(&json!({ "progress": progress }));
         let completion = self.runtime.block_on(client.complete(&request, on_progress));

@@ -12,7 +12,7 @@ use crate::error_body::ErrorBody;
 use crate::request::RequestBody;
 use crate::response::{MAX_REPLY_BYTES, ResponseReader, too_long};
 use crate::settings::FIRST_TOKEN_FACTOR;
-use crate::{ChatRequest, Completion, Dialect, Error, Progress, Settings};
+use crate::{ChatRequest, Completion, Dialect, Error, Finish, Progress, Settings};
 
 /// Some gateways refuse a request that does not name its client.
 const USER_AGENT: &str = concat!("aireversi-tour/", env!("CARGO_PKG_VERSION"));
@@ -147,10 +147,18 @@ impl Client {
             if reader.has_text() && last_event >= next_report {
                 next_report = last_event + PROGRESS_INTERVAL;
                 on_progress(reader.progress());
+                if !reader.has_finish_reason()
+                    && request.has_enough.is_some_and(|it| it(reader.answer()))
+                {
+                    reader.end_early(Finish::Stop);
+                    break;
+                }
                 // A model that has only repeated itself for too long is cut off.
                 match reader.loop_timeout() {
                     None => last_new_text = last_event,
-                    Some(limit) if last_event - last_new_text > limit => reader.give_up_loop(),
+                    Some(limit) if last_event - last_new_text > limit => {
+                        reader.end_early(Finish::Loop)
+                    }
                     Some(_) => {}
                 }
             }

@@ -94,9 +94,9 @@ pub struct Served {
 impl Finish {
     /// Converts the `finish_reason` of a server's response.
     pub fn of_reason(reason: &str) -> Self {
-        match reason {
-            "length" | "model_length" | "max_tokens" => Self::Length,
-            _ if reason == "refusal" || reason.starts_with("content_filter") => Self::Refusal,
+        match reason.to_ascii_lowercase().as_str() {
+            "length" | "model_length" | "max_tokens" | "max_output_tokens" => Self::Length,
+            reason if reason == "refusal" || reason.starts_with("content_filter") => Self::Refusal,
             _ => Self::Stop,
         }
     }

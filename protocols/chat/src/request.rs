@@ -45,6 +45,11 @@ pub struct ChatRequest<'a> {
     /// The name and value of a request field that forces the reply into a format (constrained
     /// decoding), such as the result of [`schema_field`].
     pub constraint: Option<(&'static str, Value)>,
+    /// The seed of the server's sampling, or `None` for a random one.
+    pub seed: Option<u32>,
+    /// A test of the answer so far. Once it holds, the client ends a streamed reply, so that no time
+    /// is spent on text that the caller would not read.
+    pub has_enough: Option<&'a (dyn Fn(&str) -> bool + Sync)>,
 }
 
 /// Returns the name and value of the request field that makes the reply match a JSON schema.
@@ -122,6 +127,9 @@ impl RequestBody {
                 json!({ "temperature": temperature }),
             )
         }));
+        optional.extend(
+            request.seed.map(|seed| OptionalField::new("seed", &["seed"], json!({ "seed": seed }))),
+        );
         // A server may have several ways to request thinking. The first that it has not refused is
         // used.
         let forms = request.thinking.into_iter().flat_map(|it| backend.thinking_fields(it));

@@ -131,7 +131,7 @@ impl<'a> ResponseReader<'a> {
             if self.loop_timeout().is_none() {
                 return Err(too_long());
             }
-            self.give_up_loop();
+            self.end_early(Finish::Loop);
         }
         Ok(self.events > events_before)
     }
@@ -165,12 +165,17 @@ impl<'a> ResponseReader<'a> {
         }
     }
 
-    /// Ends a reply that is stuck in a loop, without waiting for the server.
-    pub fn give_up_loop(&mut self) {
+    /// Returns the text so far, without thoughts.
+    pub fn answer(&self) -> &str {
+        self.completion.answer()
+    }
+
+    /// Ends the reply without waiting for the server.
+    pub fn end_early(&mut self, finish: Finish) {
         // The server sends its token counts only at the end of a reply, so the number of events
         // with text is used instead.
         self.completion.metadata.tokens.completion.get_or_insert(self.text_events);
-        self.finish = Some(Finish::Loop);
+        self.finish = Some(finish);
         self.is_done = true;
     }
 
