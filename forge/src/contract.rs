@@ -103,14 +103,17 @@ pub struct Expectation {
 }
 
 impl Contract {
-    /// Loads a bundled contract by name, or else a contract file whose path is relative to
-    /// `folder`.
+    /// Loads a bundled contract by name, or else a contract file, or a folder with a `contract.toml`,
+    /// whose path is relative to `folder`.
     pub fn load(
         Located { value: name, location }: &Located<String>,
         folder: &Path,
     ) -> Result<Self, Diagnostic> {
         let bundled = BUNDLED.iter().find(|(known, _)| known.eq_ignore_ascii_case(name.trim()));
-        let path = resolve(folder, name);
+        let mut path = resolve(folder, name);
+        if path.is_dir() {
+            path.push("contract.toml");
+        }
         // This reads one of the contract's scripts, or the contract itself if `file` is `None`. In
         // a bundled contract, the contract itself is the first file.
         let read = |file: Option<&str>| match bundled {
@@ -134,7 +137,7 @@ impl Contract {
         for script in &mut contract.scripts {
             *script = read(Some(script))?.document.text.clone();
         }
-        match contract.validation_error() {
+        match contract.validation_error().or_else(|| contract.why_unpassable()) {
             Some(problem) => {
                 Err(Diagnostic::new(format!("in {}, {problem}", source.document.name)))
             }
@@ -154,6 +157,20 @@ impl Contract {
             SYNTAX => "Every file has valid syntax",
             _ => self.checks.get(id).map_or("", |check| &check.says),
         }
+    }
+
+    /// Describes a mistake that would fail every program. A saved run is opened despite it.
+    fn why_unpassable(&self) -> Option<String> {
+        let mut pointers =
+            self.checks.values().filter_map(|check| Some(&check.expect.as_ref()?.at));
+        if let Some(at) = pointers.find(|at| !at.is_empty() && !at.starts_with('/')) {
+            return Some(format!("`at = {at:?}` is not a JSON pointer; write \"/{at}\""));
+        }
+        let has_page = self.files.keys().any(|name| name.ends_with(".html"));
+        let loads_page = self.scripts.iter().any(|script| script.contains("load("));
+        (has_page && loads_page && !self.files.contains_key("index.html")).then(|| {
+            "the checks load index.html, so the page in [files] must have that name".to_owned()
+        })
     }
 
     /// Describes the first error in the contract, or returns `None` if the contract is valid.
@@ -177,17 +194,20 @@ impl Contract {
             let problem = match &check.expect {
                 _ if earlier().any(|other| other == id) => "has the same id as a built-in check",
                 _ if !self.routes.contains_key(&check.category) => {
-                    "has a category that is not in [routes]"
+                    &format!("has the category `{}`, which is not in [routes]", check.category)
                 }
-                _ if check.needs.iter().any(|it| earlier().all(|other| other != it)) => {
-                    "needs a check that is not defined before it"
+                _ if let Some(need) =
+                    check.needs.iter().find(|it| earlier().all(|other| other != *it)) =>
+                {
+                    &format!("needs `{need}`, which is not a check before it")
                 }
                 _ if !check.examples.is_empty() && self.player.is_none() => {
                     "has `examples`, which need a `player`"
                 }
                 None if self.scripts.is_empty() => "has no `expect`, and there are no `scripts`",
-                Some(it) if !self.commands.contains_key(&it.of) || self.player.is_none() => {
-                    "needs its command in [commands], and a `player`"
+                Some(_) if self.player.is_none() => "has an `expect`, which needs a `player`",
+                Some(it) if !self.commands.contains_key(&it.of) => {
+                    &format!("tests the command `{}`, which is not in [commands]", it.of)
                 }
                 Some(it) if it.is.is_some() == it.above.is_some() => {
                     "must set exactly one of `is` and `above` in `expect`"

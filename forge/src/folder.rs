@@ -50,11 +50,19 @@ impl Folder {
             .map_err(|error| refuse(&format!("cannot be created as a folder: {error}")))?;
         if path.join(JOB_FILE).exists() {
             let old = Self::read_job(path)?;
-            if old.contract != job.contract || old.retries != job.retries || old.rounds > job.rounds
-            {
-                return Err(refuse(
-                    "holds a job with a different contract, different `retries` or more `rounds`",
-                )
+            if old.contract != job.contract {
+                return Err(refuse("holds a run with a different contract or scripts").into());
+            } else if old.retries != job.retries {
+                return Err(refuse(&format!(
+                    "holds a run with `retries = {}`, which cannot be changed",
+                    old.retries
+                ))
+                .into());
+            } else if old.rounds > job.rounds {
+                return Err(refuse(&format!(
+                    "holds a run with `rounds = {}`, which cannot be lowered",
+                    old.rounds
+                ))
                 .into());
             }
         } else if path

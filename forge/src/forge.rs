@@ -25,9 +25,6 @@ use crate::strategy::{Step, next_step, why_useless};
 use crate::summary::{FailureReason, Summary};
 use crate::{Files, ReplyError, SMALL_FILE_BYTES, prompts};
 
-/// A code block with fewer bytes is not taken to be a whole file while more of the reply may come.
-const MIN_FILE_BYTES: usize = 300;
-
 pub struct Forge<'a> {
     folder: &'a Folder,
     job: &'a Job,
@@ -88,19 +85,19 @@ impl<'a> Forge<'a> {
     }
 
     async fn ask(&mut self, stage: &Stage, problems: &[Problem]) -> Result<(), Stop> {
-        tracing::info!("{stage}: asking the {}", stage.role().name());
         let progress = &self.progress;
-        let old_bytes = match stage {
-            Stage::Rewrite(name) => progress.draft[name].len(),
-            _ => 0,
+        let round = match stage.is_repair() {
+            true => format!(" (round {} of {})", progress.rounds + 1, self.job.rounds),
+            false => String::new(),
         };
+        tracing::info!("{stage}: asking the {}{round}", stage.role().name());
         let question = Question {
             stage,
             prompt: prompts::prompt(self.job, progress, stage, problems),
             retry: progress.refusals.len() as u32,
             stalled_rounds: if stage.is_repair() { progress.stalled_rounds } else { 0 },
             number: progress.calls,
-            min_file_bytes: MIN_FILE_BYTES.max(old_bytes * 2 / 3),
+            draft: &progress.draft,
         };
         let call = self.models.ask(&question).await?;
         Ok(self.record(Event::Call(call))?)
@@ -155,7 +152,7 @@ impl<'a> Forge<'a> {
         let checks = self.checker.run_checks(files, &code, &evidence, &[]).await?;
         let seconds = started.elapsed().as_secs_f64();
         let repaired = self.progress.current.as_ref();
-        let useless = repaired.and_then(|old| why_useless(&old.checks, &checks));
+        let useless = repaired.and_then(|old| why_useless(old, files, &checks));
         self.record(Event::Checked { version, seconds, checks, useless })
     }
 

@@ -18,7 +18,7 @@ use crate::job::{Job, Role};
 use crate::journal::Call;
 use crate::stage::Stage;
 use crate::stop::Stop;
-use crate::{replies, speed};
+use crate::{Files, speed};
 
 /// Some servers take only a signed seed of 32 bits.
 const MAX_SEED: usize = 1 << 31;
@@ -45,8 +45,8 @@ pub struct Question<'a> {
     pub stalled_rounds: u32,
     /// The number of questions that the run has asked before this one.
     pub number: u32,
-    /// A code block of at least this size is taken to be the whole file, if the stage asks for one.
-    pub min_file_bytes: usize,
+    /// The files that the reply is to change.
+    pub draft: &'a Files,
 }
 
 impl<'a> Models<'a> {
@@ -93,11 +93,7 @@ impl<'a> Models<'a> {
         let server = self.pool.server_of(role.name()).expect("every role has a server");
         let caller = Caller::new(role.name(), None, Purpose::Question);
         let schema = stage.schema(&self.job.contract);
-        let has_enough = |answer: &str| {
-            stage
-                .whole_file()
-                .is_some_and(|name| replies::is_past_file(answer, name, question.min_file_bytes))
-        };
+        let has_enough = |answer: &str| stage.can_stop_at(answer, question.draft);
         // Each question gets its own seed, or a repeated prompt would get the same reply again.
         let seed = self
             .job

@@ -31,10 +31,10 @@ pub fn prompt(job: &Job, progress: &Progress, stage: &Stage, problems: &[Problem
     let failures = match stage {
         Stage::WriteAfresh(_) => format!("An earlier attempt failed like this:\n{failures}\n"),
         _ if stage.is_repair() => {
-            let undone = progress
-                .last_failure
-                .as_ref()
-                .map(|why| format!("Your last repair was undone: {why}.\n"));
+            // The prompt does not show the undone code. A model that is to write a file again would
+            // search the old file for the undone code's fault.
+            let undone = progress.last_failure.as_ref().filter(|_| *stage == Stage::Edit);
+            let undone = undone.map(|why| format!("Your last repair was undone: {why}.\n"));
             format!("These fail:\n{failures}\n{}", undone.unwrap_or_default())
         }
         _ => String::new(),

@@ -20,6 +20,9 @@ const MAX_STEP_CHARS: u32 = 160;
 const MAX_FINDINGS: u32 = 4;
 const MAX_FINDING_CHARS: u32 = 400;
 
+const MAX_PREAMBLE_BYTES: usize = 2048;
+const MIN_FILE_BYTES: usize = 300;
+
 /// The plan for the program, which a model makes before any file is written.
 #[derive(Deserialize)]
 pub struct Plan {
@@ -94,7 +97,7 @@ fn short_text(max_chars: u32) -> Value {
 }
 
 /// Returns the reply without its reasoning. Fails if nothing is left or the reply was cut off.
-fn answer_text(call: &Call) -> Result<&str, ReplyError> {
+pub fn answer_text(call: &Call) -> Result<&str, ReplyError> {
     match without_thoughts(&call.reply).trim() {
         "" if call.reasoning.trim().is_empty() && call.reply.trim().is_empty() => {
             Err(ReplyError::Empty)
@@ -197,18 +200,23 @@ impl CodeBlock {
         fences.chunks(2).map(block).collect()
     }
 
+    fn differs_from(&self, file: &str) -> bool {
+        self.code.trim_end() != file.trim_end()
+    }
+
     fn suits(&self, file: &str) -> bool {
         self.language.is_empty() || file.ends_with(&format!(".{}", self.language))
     }
 }
 
 /// Extracts a file's text from a reply. It takes the longest code block. A block whose language
-/// label does not match the extension of `name` is taken only if all blocks are like that. If there
-/// is no code block, it takes the entire reply.
-pub fn file(call: &Call, name: &str) -> Result<String, ReplyError> {
+/// label does not match the extension of `name`, or that only quotes the `old` file, is taken only
+/// if all blocks are like that. If there is no code block, it takes the entire reply.
+pub fn file(call: &Call, name: &str, old: &str) -> Result<String, ReplyError> {
     let answer = answer_text(call)?;
-    let longest =
-        CodeBlock::all_in(answer).into_iter().max_by_key(|it| (it.suits(name), it.code.len()));
+    let longest = CodeBlock::all_in(answer)
+        .into_iter()
+        .max_by_key(|it| (it.suits(name), it.differs_from(old), it.code.len()));
     let code = longest.map_or_else(|| answer.to_owned(), |block| block.code);
     clean(&format!("{}\n", code.trim_end()))
         .filter(|_| !code.trim().is_empty())
@@ -223,11 +231,18 @@ pub fn all_code(call: &Call) -> Result<String, ReplyError> {
 }
 
 /// Returns whether an unfinished answer has given the file `name`, and has gone on to something else.
-/// A block of fewer than `min_bytes` is taken to be only a quotation.
-pub fn is_past_file(answer: &str, name: &str, min_bytes: usize) -> bool {
-    CodeBlock::all_in(answer)
-        .iter()
-        .any(|it| it.is_followed && it.suits(name) && it.code.len() >= min_bytes)
+/// A block that is tiny, or much shorter than the `old` file, is taken to be only a quotation.
+pub fn is_past_file(answer: &str, name: &str, old: &str) -> bool {
+    let min_bytes = MIN_FILE_BYTES.max(old.len() * 2 / 3);
+    CodeBlock::all_in(answer).iter().any(|it| {
+        it.is_followed && it.suits(name) && it.differs_from(old) && it.code.len() >= min_bytes
+    })
+}
+
+/// Returns whether an answer has run far past the one sentence that may come before its code block.
+/// A small model that argues with itself like this can go on for thousands of tokens.
+pub fn has_long_preamble(answer: &str) -> bool {
+    answer.len() > MAX_PREAMBLE_BYTES && !answer.contains("```")
 }
 
 /// Removes carriage returns and a byte order mark. `folder::read_files` normalizes the text that it
@@ -256,25 +271,32 @@ mod tests {
             "```html\n<p>The page that goes with it</p>\n```\n```JavaScript\nlet a;\n```",
             "```js\nlet a;",
         ] {
-            assert_eq!(file(&call_with(reply), "script.js").unwrap(), "let a;\n", "{reply}");
+            assert_eq!(file(&call_with(reply), "script.js", "").unwrap(), "let a;\n", "{reply}");
         }
         for reply in ["", "<think>let a;", "```js\n```", "a\0"] {
-            assert!(file(&call_with(reply), "script.js").is_err(), "{reply}");
+            assert!(file(&call_with(reply), "script.js", "").is_err(), "{reply}");
         }
-        assert!(file(&Call { cut_off: true, ..call_with("let a;") }, "script.js").is_err());
+        assert!(file(&Call { cut_off: true, ..call_with("let a;") }, "script.js", "").is_err());
     }
 
     #[test]
     fn a_reply_is_past_its_file_only_when_text_follows_a_long_block_in_the_right_language() {
-        let is_past = |answer| is_past_file(answer, "a.js", 8);
-        assert!(is_past("```js\nlet a, b, c;\n```\nThis"));
-        for answer in [
-            "```js\nlet a, b, c;\n```\n",
-            "```js\nlet a;\n```\nThis",
-            "```css\nb { color: red }\n```\nThis",
-        ] {
-            assert!(!is_past(answer), "{answer}");
-        }
+        let code = "let a;\n".repeat(50);
+        let answer = format!("```js\n{code}```\nThis");
+        assert!(is_past_file(&answer, "a.js", ""));
+        assert!(!is_past_file(&answer, "a.css", ""));
+        assert!(!is_past_file(&answer, "a.js", &code.repeat(2)));
+        assert!(!is_past_file(answer.trim_end_matches("This"), "a.js", ""));
+        assert!(!is_past_file("```js\nlet a;\n```\nThis", "a.js", ""));
+    }
+
+    #[test]
+    fn a_quotation_of_the_old_file_is_not_taken_for_the_new_one() {
+        let old = "let a;\n".repeat(50);
+        let quotation = format!("The old file:\n```js\n{old}```\nThe new one:");
+        assert!(!is_past_file(&quotation, "a.js", &old));
+        let reply = call_with(&format!("{quotation}\n```js\nlet b;\n```"));
+        assert_eq!(file(&reply, "a.js", &old).unwrap(), "let b;\n");
     }
 
     #[test]

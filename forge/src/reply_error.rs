@@ -1,6 +1,6 @@
 //! The reasons for which the forge (the tool in which models write programs) refuses a model's
-//! reply. A reply is a plan, a file, some functions, a list of search-and-replace edits, or a review. Each message
-//! is sent back to the model, as in "Your last reply was refused: it was empty."
+//! reply. A reply is a plan, a file, some functions, a list of search-and-replace edits, or a review.
+//! Each message is sent back to the model, as in "Your last reply was refused: it was empty."
 
 #[derive(Debug, thiserror::Error)]
 pub enum ReplyError {
@@ -10,6 +10,8 @@ pub enum ReplyError {
     OnlyReasoning,
     #[error("the token limit cut it off; be briefer")]
     CutOff,
+    #[error("it has a long text and no code block; write one sentence, and then the code block")]
+    LongPreamble,
     #[error("it is not the JSON that was asked for: {0}")]
     Json(serde_json::Error),
     /// The plan leaves out this file.

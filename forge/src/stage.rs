@@ -55,12 +55,20 @@ impl Stage {
         !matches!(self, Self::Plan | Self::Write(_) | Self::Review)
     }
 
-    /// Returns the file that the reply holds in full, if it holds one.
-    pub fn whole_file(&self) -> Option<&str> {
+    /// Returns whether the rest of an unfinished answer is not worth waiting for.
+    pub fn can_stop_at(&self, answer: &str, draft: &Files) -> bool {
         match self {
-            Self::Write(name) | Self::Rewrite(name) | Self::WriteAfresh(name) => Some(name),
-            _ => None,
+            _ if self.has_long_preamble(answer) => true,
+            Self::Write(name) | Self::Rewrite(name) | Self::WriteAfresh(name) => {
+                replies::is_past_file(answer, name, text_of(draft, name))
+            }
+            _ => false,
         }
+    }
+
+    fn has_long_preamble(&self, answer: &str) -> bool {
+        matches!(self, Self::Rewrite(_) | Self::RewriteFunctions(_))
+            && replies::has_long_preamble(answer)
     }
 
     /// Returns the JSON schema that the reply must follow, if the reply is to be JSON.
@@ -81,6 +89,9 @@ impl Stage {
         contract: &Contract,
         draft: &Files,
     ) -> Result<Outcome, ReplyError> {
+        if self.has_long_preamble(replies::answer_text(call)?) {
+            return Err(ReplyError::LongPreamble);
+        }
         let (name, code) = match self {
             Self::Plan => return Plan::read(call, contract).map(Outcome::Plan),
             Self::Review => return Review::read(call).map(Outcome::Review),
@@ -88,11 +99,10 @@ impl Stage {
                 return edits::apply(draft, &Patch::read(call)?.edits).map(Outcome::Files);
             }
             Self::RewriteFunctions(name) => {
-                let old = draft.get(name).map_or("", String::as_str);
-                (name, functions::replace(name, old, &replies::all_code(call)?)?)
+                (name, functions::replace(name, text_of(draft, name), &replies::all_code(call)?)?)
             }
             Self::Write(name) | Self::Rewrite(name) | Self::WriteAfresh(name) => {
-                (name, replies::file(call, name)?)
+                (name, replies::file(call, name, text_of(draft, name))?)
             }
         };
         let mut files = draft.clone();
@@ -101,6 +111,11 @@ impl Stage {
             false => Ok(Outcome::Files(files)),
         }
     }
+}
+
+/// Returns the text of a file, which is empty if the file has not been written yet.
+fn text_of<'a>(files: &'a Files, name: &str) -> &'a str {
+    files.get(name).map_or("", String::as_str)
 }
 
 impl fmt::Display for Stage {

@@ -1,7 +1,7 @@
 //! The forge is the tool in which models write programs, in a loop of writing, checking and
 //! repairing. This module lists the events that interrupt that loop.
 
-use aireversi_tour::toolkit::{Failure, StopKind};
+use aireversi_tour::toolkit::{Diagnostic, Failure, StopKind};
 
 pub enum Stop {
     /// A model cannot be asked for now, for example because its server kept failing or its quota is
@@ -22,7 +22,7 @@ impl From<Failure> for Stop {
         match failure {
             Failure::Postponed(why) => Self::ModelUnavailable(why),
             Failure::Stopped(reason) if reason.kind == StopKind::Misconfigured => {
-                Self::Fatal(anyhow::anyhow!(reason.message))
+                Self::Fatal(Diagnostic::new(reason.message).into())
             }
             Failure::Stopped(reason) => Self::ModelUnavailable(reason.message),
             Failure::Fatal(error) => Self::Fatal(error),

@@ -62,8 +62,8 @@ pub fn next_step(job: &Job, progress: &Progress) -> Step {
 
 /// Returns why a repair is not worth keeping, if no check is better for it. Such repairs would only
 /// fill the code with changes that distract the model from the real fault. A failure whose message
-/// has changed may be a step forward.
-pub fn why_useless(old: &[CheckResult], new: &[CheckResult]) -> Option<String> {
+/// has changed may be a step forward, unless most of a file was lost with it.
+pub fn why_useless(old: &Version, files: &Files, checks: &[CheckResult]) -> Option<String> {
     let is_no_better = |(old, new): (&CheckResult, &CheckResult)| match (old.measured, new.measured)
     {
         _ if old.status == Status::Passed => true,
@@ -71,8 +71,16 @@ pub fn why_useless(old: &[CheckResult], new: &[CheckResult]) -> Option<String> {
         _ => (old.status, &old.detail) == (new.status, &new.detail),
     };
     // The repair of a reviewer's finding cannot show in the checks, which all pass already.
-    let is_useless = count_passed(old) < old.len() && old.iter().zip(new).all(is_no_better);
-    is_useless.then(|| "it made nothing better".to_owned())
+    if count_passed(&old.checks) == checks.len() {
+        return None;
+    }
+    let has_shrunk = |(name, code): &(&String, &String)| {
+        old.files.get(*name).is_some_and(|old| code.len() < old.len() / 2)
+    };
+    if let Some((name, _)) = files.iter().find(has_shrunk) {
+        return Some(format!("it dropped most of {name}, and passed no more checks"));
+    }
+    old.checks.iter().zip(checks).all(is_no_better).then(|| "it made nothing better".to_owned())
 }
 
 fn objections(contract: &Contract, review: &Review) -> Vec<Problem> {

@@ -206,7 +206,11 @@ impl fmt::Display for Event {
                     "version {version} passes {} of {} checks",
                     count_passed(checks),
                     checks.len()
-                )
+                )?;
+                match checks.iter().find(|it| it.status == Status::Failed) {
+                    Some(first) => write!(f, "; the first that fails is `{}`", first.id),
+                    None => Ok(()),
+                }
             }
             Self::Quarantined { version, why } => {
                 write!(f, "version {version} is quarantined: {why}")

@@ -56,7 +56,7 @@ pub fn model_replies(input: &[u8]) -> bool {
         cut_off: reply.metadata.finish.is_cut_off(),
         ..Call::default()
     };
-    if let Ok(code) = replies::file(&call, "a.js") {
+    if let Ok(code) = replies::file(&call, "a.js", "") {
         assert_eq!(replies::clean(&code), Some(code));
     }
     // Replacing functions keeps every other line, and each function that was there.

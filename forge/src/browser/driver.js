@@ -38,7 +38,12 @@ function startCheck(id, texts) {
     toHost = resolve;
     (async () => CHECKS[id]?.())().then(
       () => toHost({ passed: true }),
-      (error) => toHost({ failure: error instanceof Error ? error.message : String(error) }),
+      (error) =>
+        toHost({
+          failure: error instanceof Error ? error.message : String(error),
+          // The page under test cannot make a name undefined here.
+          isScriptFault: error instanceof ReferenceError,
+        }),
     );
   });
 }

@@ -11,7 +11,7 @@ mod devtools;
 use std::path::Path;
 use std::time::Duration;
 
-use aireversi_tour::toolkit::{Diagnostic, shortened};
+use aireversi_tour::toolkit::{Diagnostic, Diagnostics, shortened};
 use anyhow::{Context, bail, ensure};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use devtools::Devtools;
@@ -71,7 +71,9 @@ impl Browser {
         browser.evaluate(include_str!("driver.js")).await?;
         for (script, number) in contract.scripts.iter().zip(1..) {
             let broken = |error| {
-                Diagnostic::new(format!("script {number} of the contract is broken: {error}"))
+                Diagnostic::new(format!(
+                    "file {number} in the contract's `scripts` is broken: {error}"
+                ))
             };
             browser.evaluate(script).await.map_err(broken)?;
         }
@@ -83,6 +85,14 @@ impl Browser {
                 return Err(Diagnostic::new(cause)
                     .fix(format!("add CHECKS[{id:?}], or an `expect`"))
                     .into());
+            }
+        }
+        let defined = browser.evaluate("Object.keys(CHECKS)").await?;
+        for id in serde_json::from_value::<Vec<String>>(defined)? {
+            if !contract.checks.contains_key(&id) {
+                tracing::warn!(
+                    "CHECKS[{id:?}] is not run, because the contract has no [check.{id}]"
+                );
             }
         }
         Ok(browser)
@@ -147,6 +157,7 @@ impl Browser {
         let mut screenshots = Vec::new();
         let outcome = match timeout(TIMEOUT, self.drive_check(id, &mut screenshots)).await {
             Ok(Ok(failure)) => Ok(failure),
+            Ok(Err(error)) if error.is::<Diagnostics>() => return Err(error),
             Ok(Err(error)) => Err(Hang(error.to_string())),
             Err(_) => Err(Hang(format!(
                 "the page did not answer within {} s; it may be in an endless loop",
@@ -197,6 +208,12 @@ impl Browser {
         }
         let failure =
             (request["passed"] != true).then(|| request["failure"].as_str().unwrap_or(""));
+        if let Some(why) = failure.filter(|_| request["isScriptFault"] == true) {
+            return Err(Diagnostic::new(format!(
+                "the contract's script for the check `{id}` is broken: {why}"
+            ))
+            .into());
+        }
         // An uncaught exception usually caused the failure, so it is reported first.
         Ok(failure.map(|failure| match self.exceptions.first() {
             Some(thrown) if !failure.contains(thrown) => {

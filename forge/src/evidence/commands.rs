@@ -6,7 +6,7 @@ use std::collections::HashMap;
 use std::path::Path;
 use std::process::Stdio;
 
-use aireversi_tour::toolkit::{Drain, Group, own_program, shortened, write_atomically};
+use aireversi_tour::toolkit::{Diagnostic, Drain, Group, own_program, shortened, write_atomically};
 use anyhow::Context;
 use serde_json::Value;
 use tokio::io::AsyncReadExt;
@@ -16,6 +16,9 @@ use super::{MAX_DETAIL_BYTES, python};
 use crate::Files;
 use crate::contract::{Contract, Expectation};
 use crate::folder::write_files;
+
+/// clap ends its message about an invalid command line with these words.
+const USAGE_ERROR_ENDING: &str = "For more information, try '--help'.";
 
 /// Runs a contract's commands on one version of a player. Several checks may test the output of the
 /// same command, so each command is run only once.
@@ -42,15 +45,33 @@ pub fn manifest(command: &[String], folder: &str) -> String {
     )
 }
 
-/// Replaces each `{POINTER}` in `template` with the value at that JSON pointer in `output`.
-fn fill_template(template: &str, output: &Value) -> String {
+/// Replaces each `{POINTER}` in `template` with the value at that JSON pointer in `output`. Returns
+/// `None` if one of the values is missing.
+fn fill_template(template: &str, output: &Value) -> Option<String> {
     // The template is split at every brace, so the parts at odd indices are the pointers.
-    let part = |(part, index): (&str, u32)| match output.pointer(part).filter(|_| index % 2 == 1) {
-        Some(Value::String(text)) => text.clone(),
-        Some(value) => value.to_string(),
-        None => part.to_owned(),
+    let part = |(part, index): (&str, u32)| match output.pointer(part) {
+        _ if index % 2 == 0 || !part.starts_with('/') => Some(part.to_owned()),
+        Some(Value::String(text)) => Some(text.clone()),
+        value => value.map(Value::to_string),
     };
     template.split(['{', '}']).zip(0..).map(part).collect()
+}
+
+/// Describes a failed expectation whose own `detail` cannot be used.
+fn describe_mismatch(expected: &Expectation, output: &Value) -> String {
+    let Expectation { of, at, .. } = expected;
+    if let Some(found) = output.pointer(at) {
+        let wanted = match expected.above {
+            Some(threshold) => format!("more than {threshold}"),
+            None => expected.is.clone().unwrap_or_default().to_string(),
+        };
+        return format!("`{of}` printed {found} at {at}, and {wanted} was expected");
+    }
+    // The nearest value shows a mistyped key, or the last step of a command that ended early.
+    let mut parents = at.rmatch_indices('/').filter_map(|(end, _)| output.pointer(&at[..end]));
+    let nearest = parents.next().unwrap_or(output);
+    let nearest = nearest.as_array().and_then(|items| items.last()).unwrap_or(nearest);
+    format!("`{of}` printed nothing at {at}. The nearest value is {nearest}")
 }
 
 impl<'a> Commands<'a> {
@@ -115,12 +136,9 @@ impl<'a> Commands<'a> {
             Some(threshold) => found.and_then(Value::as_f64).is_some_and(|value| value > threshold),
             None => found == expected.is.as_ref(),
         };
-        Ok((!holds).then(|| match found {
-            Some(_) => fill_template(&expected.detail, output),
-            None => format!(
-                "`{}` printed nothing at {}, so it ended before this",
-                expected.of, expected.at
-            ),
+        Ok((!holds).then(|| {
+            let detail = found.and_then(|_| fill_template(&expected.detail, output));
+            detail.unwrap_or_else(|| describe_mismatch(expected, output))
         }))
     }
 
@@ -161,11 +179,18 @@ impl<'a> Commands<'a> {
         group.leader.stdout.take().expect("it is piped").read_to_end(&mut printed).await?;
         let status = group.exit().await?;
         let log = log.finish().await;
+        let bad_command = |why: &str| {
+            Diagnostic::new(format!("the contract's command `{}` {why}", arguments.join(" ")))
+        };
         match (serde_json::from_slice(&printed), status.code()) {
             // Exit code 3 means that the run stopped early. Here it reached the time limit that the
             // contract's command sets with `--for`.
             (_, Some(3)) => Ok(Err("its games took too long, and were stopped".to_owned())),
             (Ok(output), _) => Ok(Ok(output)),
+            (_, Some(0)) => Err(bad_command("prints no JSON").fix("add --json to it").into()),
+            (_, Some(2)) if log.trim_end().ends_with(USAGE_ERROR_ENDING) => {
+                Err(bad_command(&format!("is not valid:\n{log}")).into())
+            }
             // Exit code 2 means invalid input: the runner rejected the player before the first
             // game.
             (_, Some(2)) => Ok(Err(log)),

@@ -22,15 +22,7 @@ impl Checker<'_> {
             Some("py") => python(code).await?,
             Some("js") => self.browser().await?.syntax_error(code).await?,
             Some("css") => css(code),
-            Some("html") => unbalanced(
-                &code.to_lowercase(),
-                [
-                    ("<!--", "-->"),
-                    ("<script", "</script"),
-                    ("<style", "</style"),
-                    ("<body", "</body"),
-                ],
-            ),
+            Some("html") => html(code),
             _ => None,
         };
         Ok(error.map(|error| format!("{name} has a syntax error: {error}")))
@@ -54,6 +46,19 @@ async fn python(code: &str) -> anyhow::Result<Option<String>> {
     } else {
         Some(format!("Python ended ({})", output.status))
     })
+}
+
+/// Checks that the text has a tag, so that a model's prose is not taken for a page, and that the tags
+/// which must be closed are balanced.
+fn html(code: &str) -> Option<String> {
+    let code = code.to_lowercase();
+    if !Regex::new("<[a-z!]").expect("the pattern is valid").is_match(&code) {
+        return Some("it has no HTML tag".to_owned());
+    }
+    unbalanced(
+        &code,
+        [("<!--", "-->"), ("<script", "</script"), ("<style", "</style"), ("<body", "</body")],
+    )
 }
 
 /// Checks that CSS delimiters are balanced. Delimiters inside a comment, a string or a URL, or

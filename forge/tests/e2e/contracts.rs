@@ -109,9 +109,13 @@ fn the_example_contract_in_the_manual_works_and_mistakes_in_it_are_reported() {
     env.write("own/c.toml", contract.replace("= \"page\"", "= \"pages\""));
     env.run("contract own/c.toml")
         .exits(2)
-        .says("the check `starts` has a category that is not in [routes]");
+        .says("the check `starts` has the category `pages`, which is not in [routes]");
     env.write("own/c.toml", contract.replace("index.html\" = ", "../index.html\" = "));
     env.run("contract own/c.toml").exits(2).says("not a plain file name");
+    env.write("own/c.toml", contract.replace("index.html", "page.html"));
+    env.run("contract own/c.toml").exits(2).says("the checks load index.html");
+    env.write("own/contract.toml", &contract);
+    env.run("contract own").exits(0);
     env.write("own/c.toml", contract);
     env.run("contract own/c.toml").exits(0).says("- Both scores start at 0");
     if !can_check(TOWER_DEFENSE_CONTRACT) {
@@ -122,11 +126,34 @@ fn the_example_contract_in_the_manual_works_and_mistakes_in_it_are_reported() {
     check().exits(0);
     env.write("code/index.html", "<p id=home>1</p><script>mend()</script>");
     check().exits(1).says("mend is not defined").says(r#"should show "0", but shows "1""#);
-    for (script, why) in
-        [("CHECKS.start = () => {}", "defines the check `starts`"), ("}", "is broken")]
-    {
+    env.write("code/index.html", "Sure! I would be glad to help.");
+    check().exits(1).says("it has no HTML tag");
+    for (script, why) in [
+        ("CHECKS.start = () => {}", "defines the check `starts`"),
+        ("}", "is broken"),
+        ("CHECKS.starts = () => pres()", "is broken: pres is not defined"),
+    ] {
         env.write("own/checks.js", script);
         check().exits(2).says(why);
+    }
+}
+
+#[test]
+fn a_mistake_in_a_contract_for_a_player_is_named() {
+    let Some(env) = TestEnv::for_forge() else { return };
+    let contract =
+        fs::read_to_string(repository("contracts/reversi-player/contract.toml")).unwrap();
+    env.copy_reference(PLAYER_CONTRACT, "code");
+    for (old, new, exit, message) in [
+        (r#"["check", "#, r#"["chek", "#, 2, "`chek {player} --json` is not valid"),
+        (r#""{player}", "--json"]"#, r#""{player}"]"#, 2, "add --json"),
+        ("/steps/0/passed", "steps/0/passed", 2, r#"write "/steps/0/passed""#),
+        ("/steps/0/passed", "/steps/0/pased", 1, r#""passed":true"#),
+        (r#"0/passed", is = true"#, r#"0/passed", is = "true""#, 1, r#"and "true" was expected"#),
+        (r#"needs = ["greets"]"#, r#"needs = ["grets"]"#, 2, "needs `grets`"),
+    ] {
+        env.write("c.toml", edited(&contract, old, new));
+        env.run("check code --contract c.toml --only greets").exits(exit).says(message);
     }
 }
 

@@ -93,7 +93,8 @@ fn broken_and_worse_versions_are_quarantined_and_the_player_enters_a_match() {
     assert_contains(&env.read("run/quarantine/3/bot.py"), r#"print("error""#);
     let calls = env.events("call");
     assert_contains(text(&calls[1]["prompt"]), "refused: bot.py has a syntax error: line 1");
-    assert_contains(text(&calls[4]["prompt"]), "undone: it broke this: It answers newgame");
+    assert_contains(text(&env.events("quarantined")[1]["why"]), "broke this: It answers newgame");
+    assert!(!text(&calls[4]["prompt"]).contains("undone"));
     assert_contains(text(&calls[6]["prompt"]), "It has no name");
     let evidence = text(&calls[2]["prompt"]);
     assert_contains(evidence, "expected: `move a8`, because a8 is a corner");
@@ -131,10 +132,44 @@ fn a_stuck_run_starts_afresh_and_keeps_the_best_version() {
         Vec::from_iter(env.events("call").iter().map(|it| text(&it["prompt"]).to_owned()));
     assert_contains(&prompts[1], "after it read `newgame reversi black 1`:");
     assert_contains(&prompts[1], "word = 'newgame'");
-    assert_contains(&prompts[2], "undone: it made nothing better");
+    assert_eq!(env.events("quarantined")[0]["why"], "it made nothing better");
     assert!(prompts[3].contains("An earlier attempt failed") && !prompts[3].contains("def main"));
     // The new file is repaired twice, and then the better one again.
     assert!(prompts[5].contains(&worse) && prompts[6].contains(&refusing));
+}
+
+#[test]
+fn a_request_for_edits_says_why_the_last_repair_was_undone() {
+    let Some(env) = TestEnv::for_forge() else { return };
+    let large =
+        format!("def main():\n    return 1\n{}", "# This line adds to the size.\n".repeat(200));
+    let useless = patch("bot.py", "return 1", "return 2");
+    let replies = [code(&large), useless.clone(), code("def main():\n    return 3\n"), useless];
+    env.job(PLAYER_CONTRACT, "rounds = 3", json!({ "script": replies }));
+    env.run(RUN).exits(1);
+    assert_eq!(stages(&env)[1..], ["repair", "rewrite functions of bot.py", "repair"]);
+    assert_contains(text(&env.events("call")[3]["prompt"]), "undone: it made nothing better");
+}
+
+#[test]
+fn a_fragment_does_not_replace_a_file_even_if_it_fails_in_another_way() {
+    let Some(env) = TestEnv::for_forge() else { return };
+    let silent = edited(&bot(), r#"print("hello", flush=True)"#, "break");
+    env.job(PLAYER_CONTRACT, "rounds = 1", json!({ "script": [code(&silent), "Sorry"] }));
+    env.run(RUN).exits(1).says("it dropped most of bot.py").says("(round 1 of 1)");
+    assert_eq!(env.read("run/work/bot.py"), silent);
+}
+
+#[test]
+fn a_repairer_that_argues_at_length_is_stopped_and_asked_again() {
+    let Some(env) = TestEnv::for_forge() else { return };
+    let argument = String::from_iter((0..1000).map(|step| format!("Wait, is it line {step}? ")));
+    let replies = [code(&losing_bot()), json!(argument), code(&bot()), json!(APPROVAL)];
+    env.job(PLAYER_CONTRACT, "", json!({ "script": replies, "token_seconds": 0.01 }));
+    env.run(RUN).exits(0);
+    let calls = env.events("call");
+    assert!(text(&calls[1]["reply"]).len() < argument.len());
+    assert_contains(text(&calls[2]["prompt"]), "refused: it has a long text and no code block");
 }
 
 #[test]
