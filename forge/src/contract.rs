@@ -9,6 +9,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use crate::validation::{why_invalid, why_unpassable};
+
 /// The ids of the two built-in checks, which run before a contract's own checks. They test that
 /// every file exists, and that no file has a syntax error.
 pub const FILES: &str = "files";
@@ -137,10 +139,8 @@ impl Contract {
         for script in &mut contract.scripts {
             *script = read(Some(script))?.document.text.clone();
         }
-        match contract.validation_error().or_else(|| contract.why_unpassable()) {
-            Some(problem) => {
-                Err(Diagnostic::new(format!("in {}, {problem}", source.document.name)))
-            }
+        match why_invalid(&contract).or_else(|| why_unpassable(&contract)) {
+            Some(mistake) => Err(mistake.to_diagnostic(&source)),
             None => Ok(contract),
         }
     }
@@ -157,64 +157,5 @@ impl Contract {
             SYNTAX => "Every file has valid syntax",
             _ => self.checks.get(id).map_or("", |check| &check.says),
         }
-    }
-
-    /// Describes a mistake that would fail every program. A saved run is opened despite it.
-    fn why_unpassable(&self) -> Option<String> {
-        let mut pointers =
-            self.checks.values().filter_map(|check| Some(&check.expect.as_ref()?.at));
-        if let Some(at) = pointers.find(|at| !at.is_empty() && !at.starts_with('/')) {
-            return Some(format!("`at = {at:?}` is not a JSON pointer; write \"/{at}\""));
-        }
-        let has_page = self.files.keys().any(|name| name.ends_with(".html"));
-        let loads_page = self.scripts.iter().any(|script| script.contains("load("));
-        (has_page && loads_page && !self.files.contains_key("index.html")).then(|| {
-            "the checks load index.html, so the page in [files] must have that name".to_owned()
-        })
-    }
-
-    /// Describes the first error in the contract, or returns `None` if the contract is valid.
-    pub fn validation_error(&self) -> Option<String> {
-        let is_plain_name = |name: &&String| {
-            let is_allowed = |c: char| c.is_ascii_alphanumeric() || "._-".contains(c);
-            name.contains('.') && !name.starts_with(['.', '-']) && name.chars().all(is_allowed)
-        };
-        if self.files.is_empty() || self.routes.values().any(Vec::is_empty) {
-            return Some("[files] and each entry of [routes] must name a file".to_owned());
-        } else if let Some(name) = self.files.keys().find(|name| !is_plain_name(name)) {
-            return Some(format!("`{name}` is not a plain file name, such as bot.py"));
-        } else if let Some(name) =
-            self.routes.values().flatten().find(|it| !self.files.contains_key(*it))
-        {
-            return Some(format!("[routes] names {name}, which is not in [files]"));
-        }
-        self.checks.iter().enumerate().find_map(|(index, (id, check))| {
-            // The two built-in checks come before every check of the contract.
-            let earlier = || self.ids().take(index + 2);
-            let problem = match &check.expect {
-                _ if earlier().any(|other| other == id) => "has the same id as a built-in check",
-                _ if !self.routes.contains_key(&check.category) => {
-                    &format!("has the category `{}`, which is not in [routes]", check.category)
-                }
-                _ if let Some(need) =
-                    check.needs.iter().find(|it| earlier().all(|other| other != *it)) =>
-                {
-                    &format!("needs `{need}`, which is not a check before it")
-                }
-                _ if !check.examples.is_empty() && self.player.is_none() => {
-                    "has `examples`, which need a `player`"
-                }
-                None if self.scripts.is_empty() => "has no `expect`, and there are no `scripts`",
-                Some(_) if self.player.is_none() => "has an `expect`, which needs a `player`",
-                Some(it) if !self.commands.contains_key(&it.of) => {
-                    &format!("tests the command `{}`, which is not in [commands]", it.of)
-                }
-                Some(it) if it.is.is_some() == it.above.is_some() => {
-                    "must set exactly one of `is` and `above` in `expect`"
-                }
-                _ => return None,
-            };
-            Some(format!("the check `{id}` {problem}"))
-        })
     }
 }

@@ -13,6 +13,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::contract::Contract;
 use crate::job::Job;
+use crate::validation::why_invalid;
 use crate::{Files, MAX_FILE_BYTES};
 
 /// Format 2 added the stages that rewrite a file or its functions. Every folder of format 1 is also a
@@ -98,9 +99,8 @@ impl Folder {
         let SavedJob { format, job } =
             serde_json::from_slice(&text).map_err(|error| unreadable(&error))?;
         let models_are_valid = job.workers.iter().all(|worker| worker.model.is_valid());
-        match job
-            .contract
-            .validation_error()
+        match why_invalid(&job.contract)
+            .map(|mistake| mistake.message)
             .or((!models_are_valid).then(|| "the settings of a model are invalid".into()))
         {
             _ if !(1..=FORMAT_VERSION).contains(&format) => {

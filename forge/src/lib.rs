@@ -42,6 +42,7 @@ mod stage;
 mod stop;
 mod strategy;
 mod summary;
+mod validation;
 
 pub use job::Job;
 pub use journal::Call;

@@ -22,9 +22,32 @@ ANONYMOUS = ("<lambda>", "<genexpr>", "<listcomp>")
 PLAIN_TYPES = (str, int, bool, type(None), list, tuple, set)
 
 
+class DelayedOutput:
+    """Stands in for standard output, and delays each flush until the report has been written.
+
+    The referee kills a player as soon as it reads a wrong answer, so a later report could be lost.
+    """
+
+    def __init__(self) -> None:
+        self.stdout = sys.stdout
+        self.is_flush_pending = False
+
+    def flush(self) -> None:
+        self.is_flush_pending = True
+
+    def flush_pending(self) -> None:
+        if self.is_flush_pending:
+            self.stdout.flush()
+        self.is_flush_pending = False
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self.stdout, name)
+
+
 class Trace:
     def __init__(self, script: str) -> None:
         self.script = script
+        self.output = DelayedOutput()
         self.stdin = sys.stdin
         self.last_input = ""
         self.lines: list[int] = []
@@ -72,6 +95,7 @@ class Trace:
 
     def readline(self) -> str:
         self.report()
+        self.output.flush_pending()
         self.last_input = self.stdin.readline()
         if not self.last_input:
             # Some players would go on reading for ever.
@@ -90,7 +114,7 @@ class Trace:
 def main() -> None:
     sys.argv.pop(0)
     trace = Trace(sys.argv[0])
-    sys.stdin = trace
+    sys.stdin, sys.stdout = trace, trace.output
     sys.settrace(trace.on_event)
     try:
         runpy.run_path(trace.script, run_name="__main__")
@@ -100,6 +124,7 @@ def main() -> None:
     finally:
         sys.settrace(None)
         trace.report()
+        sys.stdout = trace.output.stdout
 
 
 if __name__ == "__main__":

@@ -109,6 +109,7 @@ fn the_example_contract_in_the_manual_works_and_mistakes_in_it_are_reported() {
     env.write("own/c.toml", contract.replace("= \"page\"", "= \"pages\""));
     env.run("contract own/c.toml")
         .exits(2)
+        .says(r#"category = "pages""#)
         .says("the check `starts` has the category `pages`, which is not in [routes]");
     env.write("own/c.toml", contract.replace("index.html\" = ", "../index.html\" = "));
     env.run("contract own/c.toml").exits(2).says("not a plain file name");
@@ -151,6 +152,7 @@ fn a_mistake_in_a_contract_for_a_player_is_named() {
         ("/steps/0/passed", "/steps/0/pased", 1, r#""passed":true"#),
         (r#"0/passed", is = true"#, r#"0/passed", is = "true""#, 1, r#"and "true" was expected"#),
         (r#"needs = ["greets"]"#, r#"needs = ["grets"]"#, 2, "needs `grets`"),
+        (r#""python3", "bot.py""#, r#""python3", "bt.py""#, 2, "bt.py is not in [files]"),
     ] {
         env.write("c.toml", edited(&contract, old, new));
         env.run("check code --contract c.toml --only greets").exits(exit).says(message);

@@ -108,7 +108,9 @@ fn broken_and_worse_versions_are_quarantined_and_the_player_enters_a_match() {
 #[test]
 fn a_stuck_run_starts_afresh_and_keeps_the_best_version() {
     let Some(env) = TestEnv::for_forge() else { return };
-    let refusing = edited(&bot(), r#"print("ready""#, r#"print("error no""#);
+    // The bot is slow to read its next line, so the referee kills it first if it can.
+    let refusal = r#"print("error no", flush=True); __import__("time").sleep(0.2)"#;
+    let refusing = edited(&bot(), r#"print("ready", flush=True)"#, refusal);
     let worse = edited(&bot(), r#"print("hello", flush=True)"#, "break");
     let commented = |text: &str, number| code(&format!("{text}# {number}\n"));
     let replies = [
