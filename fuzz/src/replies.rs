@@ -61,9 +61,8 @@ pub fn model_replies(input: &[u8]) -> bool {
     }
     // Replacing functions keeps every other line, and each function that was there.
     let old = "start();\nfunction f() {\n  a;\n}\nend();\n";
-    if let Ok(new) =
-        replies::all_code(&call).and_then(|code| functions::replace("a.js", old, &code))
-    {
+    let replaced = replies::all_code(&call).and_then(|code| functions::replace("a.js", old, &code));
+    if let Ok(new) = &replaced {
         assert!(new.starts_with("start();\n") && new.ends_with("\nend();\n"), "{new}");
     }
     let files = Files::from([("a.js".to_owned(), "let é = 1;\nlet b = 2;\n".to_owned())]);
@@ -72,6 +71,7 @@ pub fn model_replies(input: &[u8]) -> bool {
     is_known_error
         || !moves.is_empty()
         || boards.iter().any(Option::is_some)
+        || replaced.is_ok()
         || patched.is_ok()
         || Review::read(&call).is_ok()
 }
