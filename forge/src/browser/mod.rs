@@ -29,6 +29,7 @@ const CONTENT_SECURITY_POLICY: &str = "default-src 'self' 'unsafe-inline' data: 
 const TIMEOUT: Duration = Duration::from_secs(60);
 /// At most this many exceptions, and this many unexpected requests, are kept for a page.
 const MAX_PAGE_ERRORS: usize = 20;
+const MAX_QUOTED_CHARS: usize = 160;
 
 pub struct Browser {
     devtools: Devtools,
@@ -141,7 +142,10 @@ impl Browser {
     pub async fn syntax_error(&mut self, code: &str) -> anyhow::Result<Option<String>> {
         let script = json!({ "expression": code, "sourceURL": "", "persistScript": false });
         let answer = self.call(&self.driver.clone(), "Runtime.compileScript", script).await?;
-        Ok(answer["result"].get("exceptionDetails").map(describe_exception))
+        Ok(answer["result"].get("exceptionDetails").map(|thrown| {
+            let index = thrown["lineNumber"].as_u64().unwrap_or(0) as usize;
+            describe_exception(thrown, &Files::new()) + &quote_line(code, index).unwrap_or_default()
+        }))
     }
 
     /// Runs one check and saves its screenshots in the folder `evidence`. The inner result holds
@@ -229,7 +233,7 @@ impl Browser {
             json!({ "expression": expression, "returnByValue": true, "awaitPromise": true });
         let mut answer = self.call(&self.driver.clone(), "Runtime.evaluate", params).await?;
         match answer["result"].get("exceptionDetails") {
-            Some(thrown) => bail!(describe_exception(thrown)),
+            Some(thrown) => bail!(describe_exception(thrown, &self.files)),
             None => Ok(answer["result"]["result"]["value"].take()),
         }
     }
@@ -263,7 +267,8 @@ impl Browser {
             "Page.loadEventFired" => self.has_loaded = true,
             "Inspector.targetCrashed" => bail!("the page crashed; it may have run out of memory"),
             "Runtime.exceptionThrown" => {
-                push_limited(&mut self.exceptions, &describe_exception(&params["exceptionDetails"]))
+                let thrown = describe_exception(&params["exceptionDetails"], &self.files);
+                push_limited(&mut self.exceptions, &thrown);
             }
             // Chromium logs such an error when the content security policy blocks a request.
             "Log.entryAdded"
@@ -317,14 +322,28 @@ fn push_limited(messages: &mut Vec<String>, text: &str) {
     messages.extend((messages.len() < MAX_PAGE_ERRORS).then(|| shortened(text, 400)));
 }
 
-/// Describes an exception and the line that threw it.
-fn describe_exception(thrown: &Value) -> String {
+/// Returns the end of a message that quotes a line of `code`, because a model cannot find a line by
+/// its number.
+fn quote_line(code: &str, index: usize) -> Option<String> {
+    let line = code.lines().nth(index)?.trim();
+    Some(format!(", in the line `{}`", shortened(line, MAX_QUOTED_CHARS)))
+}
+
+/// Describes an exception and the line that threw it, which is quoted if it is in `files`.
+fn describe_exception(thrown: &Value, files: &Files) -> String {
     let text =
         thrown["exception"]["description"].as_str().or(thrown["text"].as_str()).unwrap_or("");
-    let mut lines = text.lines().map(|line| line.trim().replace(ORIGIN, ""));
+    let mut lines = text.lines().map(str::trim);
     let what = lines.next().unwrap_or_default();
-    let location = lines
-        .next()
+    // A frame of the stack looks like `at draw (https://game.invalid/script.js:20:43)`.
+    let with_code = |frame: &str| {
+        let mut place = frame.split_once(ORIGIN)?.1.split(':');
+        let file = files.get(place.next()?)?;
+        let index = place.next()?.parse::<usize>().ok()?.checked_sub(1)?;
+        Some(format!("{frame}{}", quote_line(file, index)?))
+    };
+    let location = (lines.clone().find_map(with_code))
+        .or(lines.next().map(str::to_owned))
         .unwrap_or_else(|| format!("at line {}", thrown["lineNumber"].as_u64().unwrap_or(0) + 1));
-    format!("{what}, {location}")
+    format!("{what}, {location}").replace(ORIGIN, "")
 }

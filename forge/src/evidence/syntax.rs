@@ -11,8 +11,10 @@ use super::Checker;
 
 const COMPILE_PYTHON: &str = "\
 import sys
-try: compile(sys.stdin.buffer.read(), 'file', 'exec')
-except SyntaxError as error: print(f'line {error.lineno}: {error.msg}')
+try: compile(sys.stdin.buffer.read(), '<file>', 'exec')
+except SyntaxError as error:
+    line = (error.text or '').strip()[:160]
+    print(f'line {error.lineno}: {error.msg}' + (f', in the line `{line}`' if line else ''))
 except Exception as error: print(repr(error))";
 
 impl Checker<'_> {
@@ -32,7 +34,7 @@ impl Checker<'_> {
 async fn python(code: &str) -> anyhow::Result<Option<String>> {
     let mut command = Command::new("python3");
     command
-        .args(["-I", "-W", "ignore", "-c", COMPILE_PYTHON])
+        .args(["-I", "-X", "utf8", "-W", "ignore", "-c", COMPILE_PYTHON])
         .stdin(Stdio::piped())
         .stdout(Stdio::piped());
     let missing =

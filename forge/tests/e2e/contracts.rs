@@ -125,8 +125,11 @@ fn the_example_contract_in_the_manual_works_and_mistakes_in_it_are_reported() {
     let check = || env.run("check code --contract own/c.toml");
     env.write("code/index.html", "<p id=home>0<p id=away>0<p id=result>");
     check().exits(0);
-    env.write("code/index.html", "<p id=home>1</p><script>mend()</script>");
-    check().exits(1).says("mend is not defined").says(r#"should show "0", but shows "1""#);
+    env.write("code/index.html", "<p id=home>1</p><script>\n  mend(1);\n</script>");
+    check()
+        .exits(1)
+        .says("mend is not defined, at index.html:2:3, in the line `mend(1);`")
+        .says(r#"should show "0", but shows "1""#);
     env.write("code/index.html", "Sure! I would be glad to help.");
     check().exits(1).says("it has no HTML tag");
     for (script, why) in [
@@ -136,6 +139,20 @@ fn the_example_contract_in_the_manual_works_and_mistakes_in_it_are_reported() {
     ] {
         env.write("own/checks.js", script);
         check().exits(2).says(why);
+    }
+}
+
+#[test]
+fn a_syntax_error_quotes_its_line() {
+    for (contract, file) in [(PLAYER_CONTRACT, "bot.py"), (TOWER_DEFENSE_CONTRACT, "script.js")] {
+        if can_check(contract) {
+            let env = TestEnv::new();
+            env.copy_reference(contract, "code");
+            env.write(&format!("code/{file}"), "a = 1\né = = 2\n");
+            env.run(&format!("check code --contract {contract} --only syntax"))
+                .exits(1)
+                .says("in the line `é = = 2`");
+        }
     }
 }
 
