@@ -3,6 +3,7 @@
 The engine's `evaluation.rs` describes the network, and the layout of the file of weights.
 """
 
+from itertools import accumulate
 from typing import TypedDict
 
 import torch
@@ -124,3 +125,30 @@ class Network(nn.Module):
         padded = functional.pad(torch.cat(heads, 1), (0, HEAD_PADDING_BYTES))
         parts = [encoded(rows, ROW_SCALE, torch.int8), padded]
         return b"".join(it.cpu().numpy().tobytes() for it in parts)
+
+    @torch.no_grad()
+    def load_bytes(self, contents: bytes) -> None:
+        """Takes the weights from the contents of a file of weights. This reverses `to_bytes`."""
+
+        def decoded(data: Tensor, scale: int, dtype: torch.dtype) -> Tensor:
+            return data.contiguous().view(dtype) / scale
+
+        if len(contents) != len(self.to_bytes()):
+            raise ValueError("it is not a file of weights for this version of the engine")
+        data = torch.frombuffer(bytearray(contents), dtype=torch.uint8).to(self.terms.device)
+        row_counts = [len(self.pattern_rows), len(self.count_rows)]
+        row_bytes = sum(row_counts) * ROW_LENGTH
+        rows = decoded(data[:row_bytes], ROW_SCALE, torch.int8).view(-1, ROW_LENGTH)
+        self.pattern_rows.copy_(rows[: row_counts[0]])
+        self.count_rows.copy_(rows[row_counts[0] :])
+
+        sizes = [2 * FEATURES * HIDDEN_UNITS, 4 * HIDDEN_UNITS, 2 * (HIDDEN_UNITS + FEATURES)]
+        heads = data[row_bytes:].view(64, -1)[:, :-HEAD_PADDING_BYTES]
+        hidden, biases, output, constant = heads.tensor_split(list(accumulate(sizes)), 1)
+        hidden = decoded(hidden, HEAD_SCALE, torch.int16).view(64, -1, HIDDEN_UNITS, 2).mT
+        self.shared_hidden.zero_()
+        self.stage_hidden[:, stage(torch.arange(64))] = hidden.flatten(1, 2).transpose(0, 1)
+        self.hidden_biases.copy_(decoded(biases, FEATURE_SCALE * HEAD_SCALE, torch.int32))
+        self.shared_output.zero_()
+        self.own_output[:, :-1] = decoded(output, HEAD_SCALE, torch.int16)
+        self.own_output[:, -1:] = decoded(constant, FEATURE_SCALE * HEAD_SCALE, torch.int32)

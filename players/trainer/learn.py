@@ -1,4 +1,4 @@
-"""Learns the weights of the engine's evaluation from nothing, by letting it play against itself.
+"""Learns the weights of the engine's evaluation, by letting it play against itself.
 
 In each round, the CPU plays games with the latest weights, while the GPU fits the weights to the
 games of earlier rounds. At first, only the labels of the endgame are reliable, because they are
@@ -26,6 +26,8 @@ RECORD_BYTES = 40
 
 ROW_LEARNING_RATE = 1.2e-2
 HEAD_LEARNING_RATE = 2e-3
+# A training that starts from earlier weights uses this share of the rates, to keep what they know.
+CONTINUED_RATE_SHARE = 0.25
 ROW_WEIGHT_DECAY = 0.03
 # The learning rates fall evenly to 0 during this last share of the rounds.
 DECAY_SHARE = 0.9
@@ -74,12 +76,15 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--games", type=int, default=100_000, help="the most games in a round")
     parser.add_argument("--steps", type=int, default=220, help="the training steps in a round")
     parser.add_argument("--batch", type=int, default=65_536, help="the positions in each step")
+    parser.add_argument("--start-from", type=Path, help="a file of weights to train further")
     return parser.parse_args()
 
 
 def play(options: argparse.Namespace, number: int, progress: float) -> Tensor:
     """Plays the games of one round with the saved weights, and returns their records."""
-    phase = next(it for it in PHASES if progress <= it.end)
+    # The earlier phases are too rough to improve weights that are already trained.
+    phases = PHASES[-1:] if options.start_from else PHASES
+    phase = next(it for it in phases if progress <= it.end)
     settings = [
         f"--seed={options.seed * 1_000_000 + number}",
         f"--games={round(phase.games * options.games)}",
@@ -109,12 +114,11 @@ class Trainer:
         ]
         self.optimiser = torch.optim.AdamW(groups, betas=(0.9, 0.99), fused=True)
 
-    def fit(self, rounds: list[Tensor], steps: int, progress: float) -> None:
+    def fit(self, rounds: list[Tensor], steps: int, rate_share: float) -> None:
         """Takes `steps` steps on positions that are drawn equally from each of `rounds`."""
-        share = min(1, (1 - progress) / DECAY_SHARE)
         rates = [ROW_LEARNING_RATE, HEAD_LEARNING_RATE]
         for group, rate in zip(self.optimiser.param_groups, rates, strict=True):
-            group["lr"] = share * rate
+            group["lr"] = rate_share * rate
         device = rounds[0].device
         count = -(-steps * self.batch // len(rounds))
         drawn = torch.cat([it[torch.randint(len(it), [count], device=device)] for it in rounds])
@@ -135,6 +139,12 @@ def main() -> None:
     device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
     patterns = json.loads(subprocess.check_output([options.program, "patterns"]))
     network = Network(patterns).to(device)
+    if options.start_from:
+        try:
+            network.load_bytes(options.start_from.read_bytes())
+        except (OSError, ValueError) as error:
+            raise SystemExit(f"cannot start from {options.start_from}: {error}") from error
+    top_rate_share = CONTINUED_RATE_SHARE if options.start_from else 1
     if device.type == "cuda":
         network.score = torch.compile(network.score, dynamic=False)  # type: ignore[method-assign]
     trainer = Trainer(network, options.batch)
@@ -146,7 +156,8 @@ def main() -> None:
         for number in range(1, options.rounds + 1):
             progress = (number - 1) / options.rounds
             games = background.submit(play, options, number, progress)
-            trainer.fit(recent, options.steps, progress)
+            rate_share = top_rate_share * min(1, (1 - progress) / DECAY_SHARE)
+            trainer.fit(recent, options.steps, rate_share)
             records = games.result().to(device)
             options.weights.write_bytes(network.to_bytes())
             recent = [*recent, records][-1 - int(RECENT_SHARE * number) :]

@@ -13,10 +13,14 @@ from evaluation import Network
 from learn import fields, play
 
 PROGRAM = Path(os.environ["SELF_PLAY"])
+SCRIPT = Path(__file__).with_name("learn.py")
+BUNDLED = Path(__file__).parents[1] / "engine/weights.bin"
 
 
 def games_of(weights: Path) -> tuple[torch.Tensor, torch.Tensor, torch.Tensor]:
-    options = argparse.Namespace(program=PROGRAM, weights=weights, seed=99, games=200)
+    options = argparse.Namespace(
+        program=PROGRAM, weights=weights, seed=99, games=200, start_from=None
+    )
     return fields(play(options, number=0, progress=0))
 
 
@@ -37,7 +41,18 @@ def test_the_engine_computes_the_same_scores_as_pytorch(tmp_path: Path) -> None:
 def test_a_short_training_learns_to_score_new_games(tmp_path: Path) -> None:
     weights = tmp_path / "weights.bin"
     sizes = ["--rounds=3", "--games=1000", "--steps=15", "--batch=512"]
-    script = Path(__file__).with_name("learn.py")
-    subprocess.run([sys.executable, script, PROGRAM, weights, *sizes], check=True)
+    subprocess.run([sys.executable, SCRIPT, PROGRAM, weights, *sizes], check=True)
     _, labels, evaluations = games_of(weights)
     assert (evaluations - labels).abs().mean() < 0.9 * labels.abs().mean()
+
+
+def test_a_training_starts_from_exactly_the_given_weights(tmp_path: Path) -> None:
+    weights = tmp_path / "weights.bin"
+    command = [sys.executable, str(SCRIPT), str(PROGRAM), str(weights), "--rounds=0", "--games=2"]
+    subprocess.run([*command, f"--start-from={BUNDLED}"], check=True)
+    assert weights.read_bytes() == BUNDLED.read_bytes()
+
+    command.append(f"--start-from={SCRIPT}")
+    refused = subprocess.run(command, capture_output=True, text=True, check=False)
+    assert refused.returncode == 1
+    assert "learn.py: it is not a file of weights" in refused.stderr
