@@ -68,13 +68,14 @@ impl<K: Kernel> Searcher<'_, K> {
             return score;
         }
         self.generate_children(node);
-        let mut queue = self.order_by_mobility(node, None);
+        let mut queue = self.order_without_search(node, None, false);
         let mut best = -INFINITY;
         while best < beta
             && let Some(next) = queue.take()
         {
             let child = self.children_by_empties[node.empties() as usize].child(next.index);
             best = best.max(-self.evaluate(child));
+            self.history.record(node, child, best >= beta);
         }
         best
     }

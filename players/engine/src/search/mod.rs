@@ -5,10 +5,12 @@
 //! - `tree` is the recursive alpha-beta search.
 //! - `leaves` evaluates positions, and searches to depth 1.
 //! - `order` decides in which order the moves of a node are tried, and `queue` holds them.
+//!   `history` remembers which squares have caused cutoffs.
 //! - `pruning` skips nodes whose result a shallow search can predict.
 //! - `solver` solves positions with few empty squares, and `last_squares` those with very few.
 //! - `shared` coordinates the threads.
 
+mod history;
 pub(crate) mod last_squares;
 mod leaves;
 mod order;
@@ -23,6 +25,7 @@ use std::marker::PhantomData;
 
 use aireversi_games::reversi::Square;
 
+use history::History;
 use leaves::EvaluationCache;
 pub use root::{IterationResult, iterations};
 pub use shared::SharedSearch;
@@ -116,6 +119,7 @@ pub(crate) struct Searcher<'a, K> {
     children_by_empties: &'a mut [Children<64>],
     solver: &'a mut Solver,
     evaluations: &'a mut EvaluationCache,
+    history: History,
     /// Positions with at most this many empty squares are given to the solver.
     max_solver_empties: u32,
     /// The node count at which the budget is checked next.
@@ -151,6 +155,7 @@ impl<'a, K: Kernel> Searcher<'a, K> {
             children_by_empties: &mut workspace.children_by_empties,
             solver: &mut workspace.solver,
             evaluations: &mut workspace.evaluations,
+            history: History::EMPTY,
             max_solver_empties: shared.max_solver_empties(),
             next_check: shared.nodes_until_first_check(),
             last_check: 0,

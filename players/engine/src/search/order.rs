@@ -2,9 +2,9 @@
 //! nodes if a move that causes a cutoff comes first, and if that move has a small subtree.
 //!
 //! Each move gets a *cost*, and the cheapest is searched first. The cost starts from the mobility
-//! that the move leaves to both sides. In a larger node, an *ordering search* then scores the moves,
-//! and a *bonus* for a good score is subtracted. That search usually has depth 0, so it is just the
-//! static evaluation.
+//! that the move leaves to both sides, and in the midgame also from its square's `history`. In a
+//! larger node, an *ordering search* then scores the moves, and a *bonus* for a good score is
+//! subtracted. That search usually has depth 0, so it is just the static evaluation.
 //!
 //! The weights were fitted on self-play positions in which every move was solved, so that the size
 //! of each subtree was known.
@@ -111,18 +111,27 @@ impl<K: Kernel> Searcher<'_, K> {
     /// Returns a queue of the children that `generate_children` has stored, without any ordering
     /// search. `tried` is the index of a child to leave out because it has already been searched.
     #[inline(always)]
-    pub(super) fn order_by_mobility(&self, node: Node, tried: Option<usize>) -> MoveQueue {
+    pub(super) fn order_without_search(
+        &self,
+        node: Node,
+        tried: Option<usize>,
+        is_endgame: bool,
+    ) -> MoveQueue {
         let siblings = &self.children_by_empties[node.empties() as usize];
         let mut queue = MoveQueue::EMPTY;
         for index in (0..node.moves.count_ones() as usize).filter(|&index| Some(index) != tried) {
             let child = siblings.child(index);
-            queue.push(index, mobility_cost(node.board, child, child.opponent_moves::<K>()));
+            let cost = mobility_cost(node.board, child, child.opponent_moves::<K>());
+            queue.push(
+                index,
+                if is_endgame { cost } else { cost - self.history.bonus(node, child) },
+            );
         }
         queue
     }
 
-    /// Returns the same children as `order_by_mobility`, but also runs an ordering search if the node
-    /// is large enough.
+    /// Returns the same children as `order_without_search`, but also runs an ordering search if the
+    /// node is large enough.
     #[inline(always)]
     pub(super) fn order(
         &mut self,
@@ -132,10 +141,10 @@ impl<K: Kernel> Searcher<'_, K> {
         beta: i32,
         search_depth: SearchDepth,
     ) -> Result<MoveQueue, Abort> {
-        let mut by_mobility = self.order_by_mobility(node, tried);
-        let Some(scoring) = Scoring::of(node, search_depth).filter(|_| by_mobility.len() > 1)
-        else {
-            return Ok(by_mobility);
+        let mut unscored =
+            self.order_without_search(node, tried, search_depth.depth >= node.empties());
+        let Some(scoring) = Scoring::of(node, search_depth).filter(|_| unscored.len() > 1) else {
+            return Ok(unscored);
         };
         // The children are scored from the opponent's point of view, so the window is negated.
         let low = -beta - FAIL_HIGH_MARGIN;
@@ -144,7 +153,7 @@ impl<K: Kernel> Searcher<'_, K> {
         let mut least_cost = i32::MAX;
         // The highest bonus that a move can be expected to have, judging by those scored so far.
         let mut top_bonus = i32::MIN;
-        while let Some(next) = by_mobility.take() {
+        while let Some(next) = unscored.take() {
             // The first move is always scored, which gives both variables their real values.
             if queue.len() > 0 && next.cost - top_bonus - scoring.slack > least_cost {
                 queue.push(next.index, next.cost - top_bonus);

@@ -20,10 +20,14 @@ const ENDGAME_MARGINS: [f32; 4] = [0.6, 1.1, 1.75, 2.6];
 const LAST_PLY_MARGIN: i32 = 3 * DISC;
 
 /// The number of moves of a node that are always searched to the full depth.
-const UNREDUCED_MOVES: usize = 5;
+const UNREDUCED_MOVES: usize = 3;
 /// The number of plies by which the first search of each later move is shortened. It is even,
 /// because a search favours the side that moves last.
 const REDUCTION: u32 = 2;
+
+/// Once a midgame node has a move inside its window, a later move must be better by more than this
+/// to replace it. Proving a smaller difference takes long, and the evaluation cannot be trusted on it.
+const MIN_IMPROVEMENT: i32 = 3 * DISC / 16;
 
 /// Returns the standard deviation, in discs, of the difference between the scores of searches to
 /// the depths `shallow` and `deep`. `empties` is the number of empty squares, so a search at least
@@ -43,7 +47,8 @@ fn deviation(empties: u32, shallow: u32, deep: u32) -> f32 {
 impl<K: Kernel> Searcher<'_, K> {
     /// Tries to predict the result of a null-window search, which only tests whether the score
     /// reaches `beta`. Returns the bound that the search would very likely return, or `None` if the
-    /// node has to be searched.
+    /// node has to be searched. In the midgame, the bound is as far from `beta` as the prediction
+    /// allows, so that it also serves later searches with other windows.
     #[inline(always)]
     pub(super) fn probcut(
         &mut self,
@@ -69,13 +74,15 @@ impl<K: Kernel> Searcher<'_, K> {
         let static_eval = self.evaluate(node);
         if static_eval >= beta + margin / 4 && beta + margin < 64 * DISC {
             let bound = beta + margin;
-            if self.shallow_search(node, bound - 1, bound, shallow)? >= bound {
-                return Ok(Some(beta));
+            let score = self.shallow_search(node, bound - 1, bound, shallow)?;
+            if score >= bound {
+                return Ok(Some(if deep < empties { score - margin } else { beta }));
             }
         } else if static_eval < beta - margin / 4 && beta - margin > -64 * DISC {
             let bound = beta - margin;
-            if self.shallow_search(node, bound - 1, bound, shallow)? < bound {
-                return Ok(Some(beta - 1));
+            let score = self.shallow_search(node, bound - 1, bound, shallow)?;
+            if score < bound {
+                return Ok(Some(if deep < empties { score + margin } else { beta - 1 }));
             }
         }
         Ok(None)
@@ -93,11 +100,28 @@ impl<K: Kernel> Searcher<'_, K> {
         if search_depth.confidence_level == SearchDepth::NO_PROBCUT {
             return None;
         }
-        match self.evaluate(node) - beta {
-            LAST_PLY_MARGIN.. => Some(beta),
-            lead if lead < -LAST_PLY_MARGIN => Some(beta - 1),
+        match self.evaluate(node) {
+            score if score - LAST_PLY_MARGIN >= beta => Some(score - LAST_PLY_MARGIN),
+            score if score + LAST_PLY_MARGIN < beta => Some(score + LAST_PLY_MARGIN),
             _ => None,
         }
+    }
+
+    /// Returns the score that a move must exceed to matter, if the best move so far scores `best`.
+    #[inline(always)]
+    pub(super) fn score_to_beat(
+        &mut self,
+        best: i32,
+        alpha: i32,
+        beta: i32,
+        search_depth: SearchDepth,
+    ) -> i32 {
+        // Only a midgame search has a window that is wide enough for `best` to be inside it.
+        if best > alpha && search_depth.confidence_level != SearchDepth::NO_PROBCUT {
+            self.selective_results += 1;
+            return (best + MIN_IMPROVEMENT).min(beta - 1);
+        }
+        alpha.max(best)
     }
 
     /// Tests with a reduced search whether the move to `child` fails low, if `moves_tried` others

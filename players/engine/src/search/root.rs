@@ -19,8 +19,8 @@ use crate::kernel::Kernel;
 const ASPIRATION_MARGIN: i32 = DISC;
 
 /// The deepest midgame iteration ends this many plies before the end of the game. For example, with
-/// 20 empty squares, depths 1 to 8 are searched, and then the searches to the end begin.
-const SOLVE_GAP: u32 = 12;
+/// 20 empty squares, depths 1 to 12 are searched, and then the searches to the end begin.
+const SOLVE_GAP: u32 = 8;
 
 /// For confidence levels 0 to 3, the minimum number of empty squares at which a selective
 /// search to the end of the game is run. Such a search gives a good move if time runs out, and

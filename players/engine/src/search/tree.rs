@@ -34,7 +34,19 @@ const MIN_ETC_EMPTIES: u32 = solver::MAX_EMPTIES + 2;
 /// The best of the moves that a node has tried so far.
 struct Best {
     score: i32,
+    /// The move, if one has beaten `alpha`.
     square: Option<Square>,
+}
+
+impl Best {
+    /// Takes in the upper bound of a move that was not good enough. The bound is the node's result
+    /// only as long as no move has beaten `alpha`.
+    #[inline(always)]
+    fn add_fail_low(&mut self, bound: i32) {
+        if self.square.is_none() {
+            self.score = self.score.max(bound);
+        }
+    }
 }
 
 /// Converts the score `beta` to the threshold of the endgame solver, which is the number of discs
@@ -213,26 +225,24 @@ impl<K: Kernel> Searcher<'_, K> {
             {
                 let index = next.index;
                 let child = self.children_by_empties[empties as usize].child(index);
+                let to_beat = self.score_to_beat(best.score, alpha, beta, search_depth);
                 // The first move is never deferred: `best.score` is `-INFINITY` until it is done.
                 if shares_children && !next.was_deferred() && best.score > -INFINITY {
-                    let node_id = search_id(
-                        Key::of(child.board),
-                        -alpha.max(best.score),
-                        search_depth.one_ply_less(),
-                    );
+                    let node_id =
+                        search_id(Key::of(child.board), -to_beat, search_depth.one_ply_less());
                     if self.shared.is_busy_with(empties - 1, node_id) {
                         queue.defer(index);
                         continue;
                     }
                 }
-                let to_beat = alpha.max(best.score);
                 if let Some(score) =
                     self.prune_late_move(child, moves_tried, to_beat, search_depth)?
                 {
                     self.selective_results += 1;
-                    best.score = best.score.max(score);
+                    self.history.record(node, child, false);
+                    best.add_fail_low(score);
                 } else {
-                    self.try_child(node, index, alpha, beta, search_depth, &mut best)?;
+                    self.try_child(node, index, to_beat, beta, search_depth, &mut best)?;
                 }
                 moves_tried += 1;
             }
@@ -256,8 +266,8 @@ impl<K: Kernel> Searcher<'_, K> {
         Ok(score)
     }
 
-    /// Searches one child and updates `best`. Every move after the first gets a null window, and is
-    /// searched again with the full window only if it fails high.
+    /// Searches one child, and makes it `best` if it scores more than `alpha`. Every move after the
+    /// first gets a null window, and is searched again with the full window only if it fails high.
     #[inline(always)]
     fn try_child(
         &mut self,
@@ -269,19 +279,22 @@ impl<K: Kernel> Searcher<'_, K> {
         best: &mut Best,
     ) -> Result<(), Abort> {
         let child = self.children_by_empties[node.empties() as usize].child(index);
-        let alpha = alpha.max(best.score);
         let mut window_top = if best.score == -INFINITY { beta } else { alpha + 1 };
         loop {
             let score = -self.search(child, -window_top, -alpha, search_depth.one_ply_less())?;
-            if score > alpha {
-                best.square = Some(child.move_from(node.board));
-                // The root's best move is saved at once, in case the iteration runs out of time.
-                if node.empties() == self.root_empties && !self.in_shallow_search {
-                    self.root_best = best.square;
-                }
+            let square = Some(child.move_from(node.board));
+            // The root's best move is saved at once, in case the iteration runs out of time.
+            if score > alpha && node.empties() == self.root_empties && !self.in_shallow_search {
+                self.root_best = square;
             }
             if score < window_top || score >= beta {
-                best.score = best.score.max(score);
+                match score > alpha {
+                    true => *best = Best { score, square },
+                    false => best.add_fail_low(score),
+                }
+                if search_depth.depth < node.empties() {
+                    self.history.record(node, child, score >= beta);
+                }
                 return Ok(());
             }
             window_top = beta;
