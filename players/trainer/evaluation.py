@@ -142,6 +142,7 @@ class Network(nn.Module):
         self.pattern_rows.copy_(rows[: row_counts[0]])
         self.count_rows.copy_(rows[row_counts[0] :])
 
+        # These are the bytes of a head's hidden weights, hidden biases and output weights.
         sizes = [2 * FEATURES * HIDDEN_UNITS, 4 * HIDDEN_UNITS, 2 * (HIDDEN_UNITS + FEATURES)]
         heads = data[row_bytes:].view(64, -1)[:, :-HEAD_PADDING_BYTES]
         hidden, biases, output, constant = heads.tensor_split(list(accumulate(sizes)), 1)

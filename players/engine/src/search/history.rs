@@ -7,7 +7,7 @@ use crate::children::Node;
 /// costs in `order`, so it outweighs any usual difference in mobility.
 const MAX_BONUS: i32 = 3000;
 
-/// Each result moves a square's bonus by this fraction of the way towards `MAX_BONUS` or 0.
+/// Each result moves a square's bonus towards `MAX_BONUS` or 0, by the distance divided by this.
 const STEP_DIVISOR: i32 = 16;
 
 /// One thread's bonus for each side and square. The parity of the number of empty squares stands

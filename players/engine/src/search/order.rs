@@ -110,6 +110,7 @@ impl<K: Kernel> Searcher<'_, K> {
 
     /// Returns a queue of the children that `generate_children` has stored, without any ordering
     /// search. `tried` is the index of a child to leave out because it has already been searched.
+    /// A search to the end of the game does not use the history, which comes from midgame searches.
     #[inline(always)]
     pub(super) fn order_without_search(
         &self,

@@ -1,7 +1,7 @@
 //! The pruning that makes a search selective. Its main method is Multi-ProbCut: the score of a
 //! shallow search predicts the score of a deep search, and if it is far enough outside the
 //! alpha-beta window, the deep search is skipped. A midgame search also searches its late moves less
-//! deeply, which is known as late-move reduction.
+//! deeply, which is known as late-move reduction, and it ignores very small improvements.
 //!
 //! The constants were tuned on self-play positions, for the best moves within a fixed budget.
 
