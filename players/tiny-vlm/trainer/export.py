@@ -14,6 +14,11 @@ from torch import Tensor
 import vocabulary as words
 from network import IMAGE_SIZE, NORM_EPSILON, PATCH_SIZE, ROPE_BASE, Shape
 
+PROJECTOR_FILE = "mmproj-tiny-vlm.gguf"
+DECODER_FILE = "tiny-vlm.gguf"
+# The names of the decoder's weights start with this in a checkpoint, but not in the decoder's file.
+DECODER_PREFIX = "decoder."
+
 CONTEXT_LENGTH = 8192
 
 # A conversation is one question, so the template needs no roles.
@@ -103,12 +108,15 @@ def export(checkpoint_path: Path, folder: Path) -> None:
     checkpoint = torch.load(checkpoint_path, map_location="cpu")
     tower = Shape(**checkpoint["tower"])
     decoder = Shape(**checkpoint["decoder"])
-    prefix = "decoder."
     weights: dict[str, Tensor] = checkpoint["weights"]
-    of_projector = {key: it for key, it in weights.items() if not key.startswith(prefix)}
-    of_decoder = {key[len(prefix) :]: it for key, it in weights.items() if key.startswith(prefix)}
-    write_projector(folder / "mmproj-tiny-vlm.gguf", tower, decoder, of_projector)
-    write_decoder(folder / "tiny-vlm.gguf", decoder, checkpoint["pieces"], of_decoder)
+    of_projector = {key: it for key, it in weights.items() if not key.startswith(DECODER_PREFIX)}
+    of_decoder = {
+        key.removeprefix(DECODER_PREFIX): it
+        for key, it in weights.items()
+        if key not in of_projector
+    }
+    write_projector(folder / PROJECTOR_FILE, tower, decoder, of_projector)
+    write_decoder(folder / DECODER_FILE, decoder, checkpoint["pieces"], of_decoder)
 
 
 if __name__ == "__main__":

@@ -20,10 +20,11 @@ import torch
 from torch import Tensor
 
 from dialogues import GAP, DialogueBuilder
-from export import export
+from export import DECODER_FILE, PROJECTOR_FILE, export
 from network import IMAGE_TOKEN, PATCHES, Model, Shape
 from pictures import Pictures
 from questions import LEGAL_FOR_BLACK, Questions, load_questions
+from restore import restore
 from vocabulary import END, FIRST_PIECE, REPLY_MARKER, Vocabulary
 
 DATA_PROGRAM = Path(os.environ["TINY_VLM_DATA"])
@@ -144,6 +145,18 @@ def test_llama_server_computes_from_a_real_picture_what_the_trainer_computes_wit
     is_same_picture = torch.eye(len(distances), dtype=torch.bool)
     assert distances[is_same_picture].max() < 0.02
     assert distances[~is_same_picture].min() > 2 * distances[is_same_picture].max()
+
+
+def test_the_bundled_files_give_a_checkpoint_that_exports_the_same_files(tmp_path: Path) -> None:
+    bundled = Path(__file__).parents[1]
+    checkpoint = tmp_path / "checkpoint.pt"
+    restore(bundled, checkpoint)
+    fit = Path(__file__).with_name("fit.py")
+    options = f"--start-from={checkpoint} --learning-rate=0 --steps=1 --batch=8 --positions=50"
+    subprocess.run([sys.executable, fit, DATA_PROGRAM, checkpoint, *options.split()], check=True)
+    export(checkpoint, tmp_path)
+    for name in (PROJECTOR_FILE, DECODER_FILE):
+        assert (tmp_path / name).read_bytes() == (bundled / name).read_bytes()
 
 
 def test_the_answers_to_train_on_are_the_boards_in_json(questions: Questions) -> None:
