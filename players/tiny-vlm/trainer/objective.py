@@ -1,8 +1,8 @@
 """Computes the loss of one training step.
 
-The model is asked for a move in every position of a batch. For the last few, it is also asked to
-write down the board. Extra output layers (heads) on the vision encoder (the tower) predict each
-square's disc, legal moves and scores. They speed up learning, and are not exported.
+Extra output layers (heads) on the vision encoder (the tower) predict each square's disc, the legal
+moves, their scores and the move to play. They speed up learning, and are not exported. For the last
+positions of a batch, the whole model is also asked for a move, and to write down the board.
 """
 
 import torch
@@ -15,7 +15,10 @@ from pictures import Pictures
 from positions import Positions
 from questions import BLACK_DISC, LEGAL_FOR_BLACK, LEGAL_FOR_WHITE, WHITE_DISC
 
-# For one position in this many, the model is also asked to write down the board.
+# For one position in this many, the decoder is asked for a move. It only has to repeat the tower's
+# choice, so it needs fewer examples than the tower.
+MOVE_INTERVAL = 4
+# For one position in this many, it is also asked to write down the board.
 READING_INTERVAL = 16
 # One position in this many is replaced by a blank picture, for which every square is equally good.
 BLANK_INTERVAL = 256
@@ -37,7 +40,12 @@ REJECTED_VALUE = -1e4
 # to lose. It then prefers a move that is surely good to one that is either the best or a blunder.
 REGRET_WEIGHT = 0.15
 MAX_REGRET = 16.0
+# The tower's choice of move counts this many times as much as each of its other predictions.
+CHOICE_WEIGHT = 2.0
 
+# The outputs of the heads for a square's disc, and for whether a move there is legal, is chosen, and
+# what it scores. The last three have one per side, because a picture does not show who is to move.
+HEAD_OUTPUTS = [3, 2, 2, 2]
 # The score head predicts in units of this many discs.
 SCORE_UNIT = 8.0
 
@@ -51,6 +59,15 @@ def mean_where(values: Tensor, mask: Tensor) -> Tensor:
     return values.where(mask, 0).sum() / mask.sum().clamp(min=1)
 
 
+def choice_loss(log_chances: Tensor, values: Tensor) -> Tensor:
+    """Compares the chance that the model gives each square with the square's value."""
+    imitation = -(values.softmax(1) * log_chances).sum(1).mean()
+    regrets = (values.amax(1, keepdim=True) - values).clamp(max=MAX_REGRET)
+    # The chances add up to less than 1 if the answer may be no square, which counts as the worst.
+    regret = MAX_REGRET + (log_chances.exp() * (regrets - MAX_REGRET)).sum(1).mean()
+    return imitation + REGRET_WEIGHT * regret
+
+
 def token_loss(logits: Tensor, answers: Tensor) -> Tensor:
     return functional.cross_entropy(logits.flatten(0, 1), answers.flatten(), ignore_index=GAP)
 
@@ -61,16 +78,10 @@ class Objective(nn.Module):
         self.model = model
         self.pictures = pictures
         self.builder = builder
-        width = model.v.patch_embd.out_features
-        self.disc_head = nn.Linear(width, 3)
-        # Each of these has one output per side, because a picture does not show who is to move.
-        self.legal_head = nn.Linear(width, 2)
-        self.policy_head = nn.Linear(width, 2)
-        self.score_head = nn.Linear(width, 2)
+        self.heads = nn.Linear(model.v.patch_embd.out_features, sum(HEAD_OUTPUTS))
         # A checkpoint does not hold the heads. Random ones would disturb a tower that is already
         # trained, so they start at zero.
-        for head in (self.disc_head, self.legal_head, self.policy_head, self.score_head):
-            nn.init.zeros_(head.weight)
+        nn.init.zeros_(self.heads.weight)
         # These show how well the model did in the last step.
         self.figures: dict[str, Tensor] = {}
 
@@ -89,10 +100,11 @@ class Objective(nn.Module):
         pictures[-plain_count:] = self.pictures.blank
         pictures[-1] = self.pictures.health_probe
         features = self.model.v(self.pictures.embed(pictures, self.model.v.patch_embd))
-        projected = self.model.project(features)
+        asked = slice(-4 - len(features) // MOVE_INTERVAL, None)
+        projected = self.model.project(features[asked])
         return (
             self.tower_loss(features, batch, legal_by_side, values)
-            + self.move_loss(projected, batch, values)
+            + self.move_loss(projected, batch[asked], values[asked]) / MOVE_INTERVAL
             + self.reading_loss(projected, batch.cells)
         )
 
@@ -116,8 +128,7 @@ class Objective(nn.Module):
     def tower_loss(
         self, features: Tensor, batch: Positions, legal_by_side: Tensor, values: Tensor
     ) -> Tensor:
-        heads = [self.disc_head, self.legal_head, self.policy_head, self.score_head]
-        discs, legal, policy, scores = (head(features).float() for head in heads)
+        discs, legal, policy, scores = self.heads(features).float().split(HEAD_OUTPUTS, 2)
         true_discs = (batch.cells & (BLACK_DISC | WHITE_DISC)).long()
         policy = of_mover(policy, batch.side)
         score_errors = functional.smooth_l1_loss(
@@ -128,7 +139,7 @@ class Objective(nn.Module):
         return (
             functional.cross_entropy(discs.flatten(0, 1), true_discs.flatten())
             + functional.binary_cross_entropy_with_logits(legal, legal_by_side.float())
-            + functional.cross_entropy(policy, values.softmax(1))
+            + CHOICE_WEIGHT * choice_loss(policy.log_softmax(1), values)
             + score_loss
         )
 
@@ -145,10 +156,6 @@ class Objective(nn.Module):
         answers = self.builder.move_answers(values.argmax(1))
         logits = self.predict(projected, Dialogues(questions, answers))
         log_chances = logits[:, SQUARE_INDEX].log_softmax(1)[:, self.builder.squares]
-        imitation = -(values.softmax(1) * log_chances).sum(1).mean()
-        regrets = (values.amax(1, keepdim=True) - values).clamp(max=MAX_REGRET)
-        # Any token that is not a square counts as the worst move.
-        regret = MAX_REGRET + (log_chances.exp() * (regrets - MAX_REGRET)).sum(1).mean()
         answers[:, SQUARE_INDEX] = GAP
 
         choices = log_chances.argmax(1, keepdim=True)
@@ -157,7 +164,7 @@ class Objective(nn.Module):
         best = batch.scores.where(is_legal, ILLEGAL_VALUE).amax(1, keepdim=True)
         self.figures["legal"] = mean_where(chose_legal.float(), is_legal.any(1, keepdim=True))
         self.figures["discs lost"] = mean_where(best - batch.scores.gather(1, choices), chose_legal)
-        return imitation + REGRET_WEIGHT * regret + token_loss(logits, answers)
+        return choice_loss(log_chances, values) + token_loss(logits, answers)
 
     def reading_loss(self, projected: Tensor, cells: Tensor) -> Tensor:
         count = 4 + len(cells) // READING_INTERVAL

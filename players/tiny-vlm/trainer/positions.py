@@ -36,6 +36,9 @@ class Positions:
     # The score of each legal move, in discs.
     scores: Tensor
 
+    def __getitem__(self, rows: slice) -> "Positions":
+        return Positions(self.cells[rows], self.side[rows], self.scores[rows])
+
 
 def symmetries() -> Tensor:
     """Returns the order of the squares in each of the board's eight rotations and reflections."""

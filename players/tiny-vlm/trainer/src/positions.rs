@@ -27,7 +27,11 @@ const MAX_RANDOM_OPENING_MOVES: usize = 9;
 /// a probability that is proportional to `exp(score / temperature)`. The low temperatures give
 /// close games, like those of a match. The high ones give the odd positions that arise from weak or
 /// random play.
-const TEMPERATURES: [f64; 8] = [0.5, 0.5, 1.0, 1.0, 1.5, 2.0, 4.0, 100.0];
+const TEMPERATURES: [f64; 12] = [0.3, 0.3, 0.5, 0.5, 0.5, 1.0, 1.0, 1.0, 1.5, 2.0, 4.0, 100.0];
+
+/// The temperature of the side that leads rises by this much for each disc of its lead. Its mistakes
+/// keep the game close, and only in a close game does a better move change the result.
+const TEMPERATURE_PER_DISC: f64 = 0.25;
 
 /// The model makes its worst mistakes with this many empty squares, so every such position is
 /// labelled.
@@ -131,7 +135,8 @@ fn play_game(
             if is_labelled && !held_out.contains(&position) {
                 records.push(Record::new(board, side, &scored));
             }
-            sample_move(&scored, temperatures[side], &mut rng).into()
+            let temperature = temperatures[side] + TEMPERATURE_PER_DISC * scored[0].score.max(0.0);
+            sample_move(&scored, temperature, &mut rng).into()
         };
         position.try_play(next).expect("the move is legal");
     }
@@ -167,6 +172,21 @@ mod tests {
         });
         assert_eq!(one.len(), OPTIONS.count * size_of::<Record>());
         assert!(one == three);
+    }
+
+    #[test]
+    fn most_late_positions_are_close() {
+        let held_out = HeldOutSet::of(&Reversi);
+        let mut engine = Engine::default();
+        let records = (0..200).flat_map(|game| play_game(&mut engine, &OPTIONS, game, &held_out));
+        let is_late = |it: &Record| it.cells.iter().filter(|&cell| cell & 3 == 0).count() == 14;
+        let leads = Vec::from_iter(records.filter(is_late).map(|it| {
+            let legal =
+                it.cells.iter().zip(it.scores).filter(|(cell, _)| *cell & 4 << it.side != 0);
+            f64::from(legal.map(|(_, score)| score).max().unwrap()) / SCORE_STEPS_PER_DISC
+        }));
+        let close = leads.iter().filter(|lead| lead.abs() <= 12.0).count();
+        assert!(2 * close > leads.len(), "{close} of {}", leads.len());
     }
 
     #[test]
