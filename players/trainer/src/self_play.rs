@@ -9,7 +9,7 @@ use aireversi_engine::evaluation::Weights;
 use aireversi_engine::patterns::Inputs;
 use aireversi_engine::{Budget, Engine, sample_move};
 use aireversi_games::Rng;
-use aireversi_games::reversi::Board;
+use aireversi_games::reversi::{Board, Square};
 use rayon::prelude::*;
 use zerocopy::{Immutable, IntoBytes};
 
@@ -27,6 +27,12 @@ const OPENING_MOVES: Range<usize> = 2..17;
 /// Each game picks one of these temperatures, in discs, for the random moves of its opening. The
 /// low ones give close games, and the highest makes all moves equally likely.
 const TEMPERATURES: [f64; 4] = [1.5, 3.0, 6.0, 1000.0];
+
+/// Until this many moves have been played, the moves after the opening are drawn with a low
+/// temperature. The search is deterministic and there are few short openings, so otherwise about
+/// half of all games would be copies of others, and the network would learn those by heart.
+const VARIED_MOVES: usize = 22;
+const VARIED_MOVE_TEMPERATURE: f64 = 1.5;
 
 /// Each game picks one of these as its share of random moves after the opening. A search has to
 /// evaluate positions that follow bad moves, so the training data must include such positions.
@@ -91,7 +97,8 @@ fn play_game(engine: &mut Engine, options: &Options, game: u64) -> Vec<Record> {
     let mut records = Vec::new();
     // A label is for the side to move, so the next label must be multiplied by a sign before it is
     // blended into this one. The sign is -1, or 1 if the opponent passes. It is `None` if the next
-    // label must not be used, because the position was solved or its move was random.
+    // label must not be used, because the position was solved or another move than the best was
+    // played.
     let mut next_label_signs: Vec<Option<f32>> = Vec::new();
     for (moves_played, empties) in (MIN_EMPTIES..=60).rev().enumerate() {
         if board.moves() == 0 {
@@ -104,7 +111,7 @@ fn play_game(engine: &mut Engine, options: &Options, game: u64) -> Vec<Record> {
             }
         }
         if moves_played < opening_moves {
-            board = after_random_move(engine, board, temperature, rng);
+            board = board.play_unchecked(random_move(engine, board, temperature, rng));
             continue;
         }
         let budget = match empties {
@@ -119,12 +126,16 @@ fn play_game(engine: &mut Engine, options: &Options, game: u64) -> Vec<Record> {
             label: found.score as f32,
             evaluation: engine.evaluate(board) as f32,
         });
-        let plays_best = rng.fraction() >= random_move_rate;
-        next_label_signs.push((plays_best && !found.exact).then_some(-1.0));
-        board = match plays_best {
-            true => board.play_unchecked(found.best.expect("there is a move")),
-            false => after_random_move(engine, board, RANDOM_MOVE_TEMPERATURE, rng),
+        let best = found.best.expect("there is a move");
+        let played = if rng.fraction() < random_move_rate {
+            random_move(engine, board, RANDOM_MOVE_TEMPERATURE, rng)
+        } else if moves_played < VARIED_MOVES {
+            random_move(engine, board, VARIED_MOVE_TEMPERATURE, rng)
+        } else {
+            best
         };
+        next_label_signs.push((played == best && !found.exact).then_some(-1.0));
+        board = board.play_unchecked(played);
     }
     for index in (1..records.len()).rev() {
         if let Some(sign) = next_label_signs[index - 1] {
@@ -135,13 +146,14 @@ fn play_game(engine: &mut Engine, options: &Options, game: u64) -> Vec<Record> {
     records
 }
 
-fn after_random_move(engine: &mut Engine, board: Board, temperature: f64, rng: &mut Rng) -> Board {
-    let moves = engine.analyse(board, Budget::depth(1));
-    board.play_unchecked(sample_move(&moves, temperature, rng))
+fn random_move(engine: &mut Engine, board: Board, temperature: f64, rng: &mut Rng) -> Square {
+    sample_move(&engine.analyse(board, Budget::depth(1)), temperature, rng)
 }
 
 #[cfg(test)]
 mod tests {
+    use std::collections::HashSet;
+
     use super::*;
 
     const OPTIONS: Options = Options { games: 40, seed: 1, depth: 2, late_depth: 3, exact_from: 8 };
@@ -154,6 +166,19 @@ mod tests {
             Vec::from_iter(games.iter().map(|records| records.as_bytes().to_vec()))
         });
         assert!(one.len() == 40 && one == three);
+    }
+
+    #[test]
+    fn hardly_any_two_games_have_the_same_middle_game() {
+        let options = Options { games: 2000, late_depth: 2, exact_from: 0, ..OPTIONS };
+        let games = play(&Weights::bundled(), &options);
+        let boards = games
+            .iter()
+            .flatten()
+            .map(|it| Board { mover: it.bitboards[0], opponent: it.bitboards[1] }.canonical())
+            .filter(|board| board.empty().count_ones() == 36);
+        let distinct = boards.collect::<HashSet<_>>().len();
+        assert!(distinct > 1980, "{distinct}");
     }
 
     #[test]
