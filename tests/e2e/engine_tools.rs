@@ -32,7 +32,7 @@ fn solve_scores_moves_passes_and_finished_games() {
 #[test]
 fn the_bench_node_count_is_that_of_this_revision() {
     let nodes = TestEnv::new().run("bench --json").exits(0).json()["nodes"].as_u64();
-    assert_eq!((aireversi_search::ENGINE_REVISION, nodes), (5, Some(107_098_728)));
+    assert_eq!((aireversi_search::ENGINE_REVISION, nodes), (6, Some(107_098_728)));
 }
 
 #[test]

@@ -31,6 +31,10 @@ const _: () = assert!(cfg!(target_endian = "little"), "the weights are stored in
 /// The unit of scores: a lead of one disc has this score.
 pub const DISC: i32 = 128;
 
+/// The network is not trained on positions with fewer empty squares than this. They are solved
+/// instead, which is cheap.
+pub const MIN_EMPTIES: u32 = 5;
+
 const ROW_LENGTH: usize = 128;
 const FEATURES: usize = ROW_LENGTH / 4;
 const HIDDEN_UNITS: usize = 32;

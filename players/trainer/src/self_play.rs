@@ -5,17 +5,13 @@
 use std::ops::Range;
 use std::sync::Mutex;
 
-use aireversi_engine::evaluation::Weights;
+use aireversi_engine::evaluation::{MIN_EMPTIES, Weights};
 use aireversi_engine::patterns::Inputs;
 use aireversi_engine::{Budget, Engine, sample_move};
 use aireversi_games::Rng;
 use aireversi_games::reversi::{Board, Square};
 use rayon::prelude::*;
 use zerocopy::{Immutable, IntoBytes};
-
-/// Positions with fewer empty squares than this are not used for training, because a search solves
-/// them instead of evaluating them.
-const MIN_EMPTIES: u32 = 5;
 
 /// The late game starts at this many empty squares, and may be searched deeper. A deeper search is
 /// cheap there, and any error there is passed on to the labels of all earlier positions.

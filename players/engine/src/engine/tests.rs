@@ -57,6 +57,20 @@ fn the_solver_agrees_with_plain_alpha_beta() {
 }
 
 #[test]
+fn a_search_that_ends_close_to_the_end_of_the_game_has_the_exact_score() {
+    let mut engine = Engine::default();
+    let mut rng = Rng::new(1, "last leaves");
+    for empties in (0..300).map(|round| round % 10) {
+        let board = Board::random(&mut rng, empties);
+        if empties < crate::evaluation::MIN_EMPTIES {
+            assert_eq!(engine.evaluate(board), plain_margin(board), "{board:?}");
+        } else if board.moves() != 0 {
+            assert_eq!(engine.minimax(board, empties - 4).score, plain_margin(board), "{board:?}");
+        }
+    }
+}
+
+#[test]
 fn minimax_agrees_with_plain_alpha_beta() {
     let mut engine = Engine::default();
     let mut rng = Rng::new(1, "minimax");

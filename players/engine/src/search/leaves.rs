@@ -3,7 +3,7 @@
 
 use super::{INFINITY, SearchDepth, Searcher};
 use crate::children::Node;
-use crate::evaluation::DISC;
+use crate::evaluation::{DISC, MIN_EMPTIES};
 use crate::kernel::Kernel;
 use crate::patterns::Inputs;
 use crate::table::Key;
@@ -23,10 +23,13 @@ impl EvaluationCache {
 }
 
 impl<K: Kernel> Searcher<'_, K> {
-    /// Returns the static evaluation of a node, or its final score if the game is over. If the
-    /// mover must pass, the position after the pass is evaluated.
+    /// Returns the static evaluation of a node, or its exact score if the game is over or nearly
+    /// over. If the mover must pass, the position after the pass is evaluated.
     #[inline(always)]
     pub(super) fn evaluate(&mut self, node: Node) -> i32 {
+        if node.empties() < MIN_EMPTIES {
+            return self.solve_leaf(node);
+        }
         // A cached evaluation counts as a node too, or the count would depend on earlier searches.
         self.solver.nodes += 1;
         let key = Key::of(node.board);
@@ -49,6 +52,15 @@ impl<K: Kernel> Searcher<'_, K> {
             *entry = key.check & !0xffff | u64::from(score as u16);
         }
         (*entry as i16).into()
+    }
+
+    /// Finds the exact score by a binary search over the solver's thresholds, which are the odd
+    /// numbers between the possible final margins.
+    #[cold]
+    fn solve_leaf(&mut self, node: Node) -> i32 {
+        let thresholds: [i32; 64] = std::array::from_fn(|index| 2 * index as i32 - 63);
+        let exceeded = thresholds.partition_point(|&it| self.solver.margin_exceeds::<K>(node, it));
+        DISC * (2 * exceeded as i32 - 64)
     }
 
     /// Searches a node that has a legal move to depth 1.
