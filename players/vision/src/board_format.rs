@@ -142,7 +142,7 @@ fn listed_squares<'a>(cells: &BoardLayout, label: &str, reply: &'a str) -> Optio
 
 /// Returns a pattern for a key, perhaps one more word, and `:` or `=`.
 fn key_label(key: &str) -> String {
-    format!(r#"\b{key}(?:[ _]\w+)?["'* ]*[:=][* ]*"#)
+    format!(r#"\b{key}(?:[ _]\w+)?["'* ]*\s*[:=][* ]*"#)
 }
 
 fn read_lists(cells: &BoardLayout, reply: &str) -> Option<String> {
@@ -211,6 +211,7 @@ mod tests {
     fn the_last_list_of_moves_is_read() {
         for (reply, moves) in [
             (r#"{"moves": ["D3", "C4", "D3"]}"#, Some("C4 D3")),
+            ("{\"moves\"\n\n : [\"A1\",\"B8\"]}\n", Some("A1 B8")),
             (r#"I see E5. ```json {"legal_moves": ["f5"]} ```"#, Some("f5")),
             (r#"{"moves": ["A1"]} No: {"moves": []}"#, Some("none")),
             ("The legal moves for Black are D3, C4 and F5.", Some("C4 D3 F5")),
@@ -225,6 +226,7 @@ mod tests {
         for reply in [
             r#"{"black": ["E4", "D5"], "white": ["D4", "E5"]}"#,
             "```json\n{\"white\":\n [\"d4\",\n\"e5\", \"Z9\"], \"black\": [\"e4\", \"d5\", \"d5\"]}\n```",
+            "{\"black\"\n:\n[\"E4\", \"D5\"], \"white\"\t:\t[\"D4\", \"E5\"]}",
             "**Black discs:** E4 and D5, White discs: D4, E5. A1 is empty.",
             "black: A1\nwhite: none\nNo, wait.\nblack: E4 D5\nwhite: D4 E5",
         ] {

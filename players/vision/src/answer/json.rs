@@ -45,7 +45,7 @@ pub(super) fn leading_object(schema: &AnswerSchema, text: &str) -> Option<(usize
 fn key<'a>(rest: &mut &'a str) -> Option<&'a str> {
     let text = rest.trim_start();
     let colon = text.bytes().take(MAX_KEY_LEN).position(|byte| byte == b':')?;
-    let key = text[..colon].trim_matches(|c| QUOTES.contains(&c) || " \\".contains(c));
+    let key = text[..colon].trim_end().trim_matches(|c| QUOTES.contains(&c) || " \\".contains(c));
     (!key.contains(['{', '}', '\n', ',', '"'])).then(|| {
         *rest = &text[colon + 1..];
         key
