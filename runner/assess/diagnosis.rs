@@ -191,7 +191,7 @@ impl Evidence<'_> {
 
     fn rules(&self) -> Option<(Step, Finding)> {
         let listing = self.listing?;
-        let Some(exact) = listing.exact else {
+        if listing.exact.is_none() {
             return Some((
                 Step::Format,
                 Finding::failure(tr!(
@@ -199,14 +199,14 @@ impl Evidence<'_> {
                     "求められても手の一覧を書きません"
                 )),
             ));
-        };
+        }
         let words = |share| {
             tr!(
                 "given the board as text, it lists the legal moves rightly in {share} of the positions",
                 "盤面をテキストで渡したとき、合法手を正しく列挙できた局面は {share} です"
             )
         };
-        Some((Step::Rules, Finding::of_rate(exact, listing.positions, words)))
+        Some((Step::Rules, Finding::of_rate(listing.exact_of_all, listing.positions, words)))
     }
 
     /// Returns a clause on how the steps after `failed` go when they are tested by themselves.

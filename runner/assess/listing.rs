@@ -16,6 +16,13 @@ pub struct MoveList {
     pub squares: usize,
 }
 
+impl MoveList {
+    /// Returns `None` if the reply contained no list.
+    fn is_exact(&self) -> Option<bool> {
+        Some(self.listed.as_ref()?.ones().eq(self.legal.ones()))
+    }
+}
+
 #[derive(Serialize)]
 pub struct Listing {
     pub positions: usize,
@@ -23,6 +30,9 @@ pub struct Listing {
     pub parsed: Rate,
     /// The share of lists that had every legal move, and no other.
     pub exact: Option<Rate>,
+    /// Like `exact`, but a reply without a list counts as wrong.
+    #[serde(skip)]
+    pub exact_of_all: Rate,
     /// The share of the listed squares that were legal moves.
     pub right: Option<RateVsChance>,
     /// The share of the legal moves that were listed.
@@ -51,11 +61,26 @@ impl Listing {
         Some(Self {
             positions: lists.len(),
             parsed: share(lists.iter().map(|it| it.listed.is_some()).collect())?,
-            exact: share(parsed.iter().map(|(a, b, _)| a.ones().eq(b.ones())).collect()),
+            exact: share(lists.iter().filter_map(MoveList::is_exact).collect()),
+            exact_of_all: share(lists.iter().map(|it| it.is_exact() == Some(true)).collect())?,
             found: overlap(
                 parsed.iter().map(|&(listed, legal, all)| (legal, listed, all)).collect(),
             ),
             right: overlap(parsed),
         })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn one_right_list_among_unreadable_replies_is_not_right_in_every_position() {
+        let legal = MoveSet::from_iter([19, 26]);
+        let mut lists = vec![MoveList { legal: legal.clone(), listed: None, squares: 64 }; 10];
+        lists[0].listed = Some(legal);
+        let listing = Listing::of(&lists, Confidence::PLAIN).unwrap();
+        assert_eq!((listing.exact.unwrap().rate, listing.exact_of_all.rate), (1.0, 0.1));
     }
 }

@@ -90,6 +90,9 @@ pub fn diagnosis(game: &dyn Game, players: &[Assessment]) -> ResultTable {
     let unit = grade_unit(game).capitalised();
     rows_of(players)
         .linked_to(Task::Legal)
+        .column(tr!("Parsed", "一覧を含む返答"), |it| {
+            Some(Cell::rate(it.controls.legal.as_ref()?.parsed, None))
+        })
         .column(tr!("Exact lists", "完全に正しい一覧"), |it| {
             Some(Cell::rate(it.controls.legal.as_ref()?.exact?, None))
         })
