@@ -101,15 +101,26 @@ impl MoveQuality {
 
 /// Returns the mean of these losses. `chance` is the mean loss of a random move.
 pub(super) fn mean_loss(lost: &[f64], chance: f64, confidence: Confidence) -> Option<Mean> {
-    let mut mean = Mean::of(lost, confidence)?.at_least_zero();
-    if mean.high == 0.0 {
-        mean.high = max_loss(lost, chance, confidence)?;
-    }
-    Some(mean)
+    let mean = Mean::of(lost, confidence)?.at_least_zero();
+    Some(Mean { high: mean.high.max(max_loss(lost, chance, confidence)?), ..mean })
 }
 
 /// Returns an upper bound of the mean loss. A good player loses nothing in most moves, so a small
 /// sample may miss its rare mistakes. The bound allows for them by adding one random move.
 fn max_loss(lost: &[f64], chance: f64, confidence: Confidence) -> Option<f64> {
     Some(Mean::of(&[lost, &[chance]].concat(), confidence)?.high)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_small_mistake_does_not_lower_the_upper_bound_of_the_loss() {
+        let high = |mistake| {
+            let lost = [&[0.0; 11][..], &[mistake]].concat();
+            mean_loss(&lost, 11.0, Confidence::PLAIN).unwrap().high
+        };
+        assert!(2.0 < high(0.0) && high(0.0) < high(1.5));
+    }
 }
