@@ -232,8 +232,9 @@ impl Server {
         let was_loaded = launches && self.take_idle_process(state).await;
         if launches && !was_loaded {
             tracing::info!(
-                "{} the server of {name}",
-                if restarts { "restarting" } else { "starting" }
+                "{} the server of {}",
+                if restarts { "restarting" } else { "starting" },
+                caller.player
             );
         }
         let outcome = self.open_session(state, caller, restarts).await;
