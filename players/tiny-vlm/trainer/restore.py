@@ -36,4 +36,7 @@ if __name__ == "__main__":
     parser.add_argument("folder", type=Path, help="the folder of the GGUF files")
     parser.add_argument("checkpoint", type=Path, help="the file to write")
     options = parser.parse_args()
+    for name in (PROJECTOR_FILE, DECODER_FILE):
+        if not (options.folder / name).is_file():
+            parser.error(f"{options.folder} has no {name}. The bundled one is in players/tiny-vlm.")
     restore(options.folder, options.checkpoint)
