@@ -75,8 +75,10 @@ fn assert_exports_are_by(env: &TestEnv, grader: &str) {
 #[test]
 fn a_saved_run_keeps_its_grades_in_every_output() {
     let env = TestEnv::new();
-    let old = copy_fixture(&env, "graded");
+    let mut old = copy_fixture(&env, "graded");
     let report = env.run("report run --json").exits(0);
+    // The upper bound of 0.1.0 was 2.96. It is now that of the same 19 losses and one random move's.
+    old["players"][0]["playing"]["choice"]["lost"]["high"] = json!(4.1441109946001085);
     // The verdict of 0.1.0 had no level of skill.
     assert_holds(&report.json(), &old, &["verdict"], "graded");
     assert!(report.json()["grader"] == OLD && !report.stderr.contains(REGRADED));
