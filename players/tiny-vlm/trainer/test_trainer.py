@@ -40,7 +40,7 @@ def questions() -> Questions:
 @pytest.fixture(scope="module")
 def checkpoint(tmp_path_factory: pytest.TempPathFactory) -> Path:
     path = tmp_path_factory.mktemp("model") / "checkpoint.pt"
-    sizes = "--steps=8 --batch=16 --positions=500 --tower=32,2,2,64 --decoder=64,2,2,64"
+    sizes = "--steps=8 --batch=48 --positions=500 --tower=32,2,2,64 --decoder=64,2,2,64"
     fit = Path(__file__).with_name("fit.py")
     command: list[str | Path] = [
         sys.executable,
