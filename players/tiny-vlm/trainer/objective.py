@@ -43,8 +43,8 @@ MAX_REGRET = 16.0
 # The tower's choice of move counts this many times as much as each of its other predictions.
 CHOICE_WEIGHT = 2.0
 
-# The outputs of the heads for a square's disc, and for whether a move there is legal, is chosen, and
-# what it scores. The last three have one per side, because a picture does not show who is to move.
+# These are the numbers of outputs of the disc, legality, policy and score heads. The last three
+# have one output per side, because a picture does not show who is to move.
 HEAD_OUTPUTS = [3, 2, 2, 2]
 # The score head predicts in units of this many discs.
 SCORE_UNIT = 8.0
@@ -63,7 +63,7 @@ def choice_loss(log_chances: Tensor, values: Tensor) -> Tensor:
     """Compares the chance that the model gives each square with the square's value."""
     imitation = -(values.softmax(1) * log_chances).sum(1).mean()
     regrets = (values.amax(1, keepdim=True) - values).clamp(max=MAX_REGRET)
-    # The chances add up to less than 1 if the answer may be no square, which counts as the worst.
+    # The rest of the probability is on tokens that are not squares, which count as the worst move.
     regret = MAX_REGRET + (log_chances.exp() * (regrets - MAX_REGRET)).sum(1).mean()
     return imitation + REGRET_WEIGHT * regret
 
