@@ -9,6 +9,7 @@ import argparse
 import json
 import subprocess
 import time
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
@@ -29,11 +30,11 @@ HEAD_LEARNING_RATE = 2e-3
 # A training that starts from earlier weights uses this share of the rates, to keep what they know.
 CONTINUED_RATE_SHARE = 0.25
 ROW_WEIGHT_DECAY = 0.03
-# The learning rates fall evenly to 0 during this last share of the rounds.
+# The learning rates fall evenly to 0 during this last share of the training.
 DECAY_SHARE = 0.9
 # An error of more discs than this counts linearly instead of quadratically (the Huber loss). Labels
 # come from imperfect play, so a few of them are far off.
-LARGE_ERROR = 6.0
+LARGE_ERROR = 4.0
 PENALTY_WEIGHT = 0.05
 
 # The weights are fitted to this newest share of all rounds, because older labels are worse.
@@ -44,7 +45,7 @@ RECENT_SHARE = 0.4
 class Phase:
     """A series of rounds with the same settings. Later phases play fewer but better games."""
 
-    # The share of all rounds after which the phase ends.
+    # The share of the training after which the phase ends.
     end: float
     # The number of games in a round, as a share of the option `--games`.
     games: float
@@ -73,11 +74,22 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("weights", type=Path, help="the file to write")
     parser.add_argument("--seed", type=int, default=1, help="the seed of the games and weights")
     parser.add_argument("--rounds", type=int, default=133, help="the number of rounds")
+    parser.add_argument("--minutes", type=float, help="how long to train, in place of --rounds")
     parser.add_argument("--games", type=int, default=100_000, help="the most games in a round")
     parser.add_argument("--steps", type=int, default=220, help="the training steps in a round")
     parser.add_argument("--batch", type=int, default=65_536, help="the positions in each step")
     parser.add_argument("--start-from", type=Path, help="a file of weights to train further")
     return parser.parse_args()
+
+
+def progress_by_round(options: argparse.Namespace) -> Iterator[float]:
+    """Yields the share of the training that is over, at the start of each round."""
+    if options.minutes is None:
+        yield from (done / options.rounds for done in range(options.rounds))
+    else:
+        started = time.monotonic()
+        while (minutes := (time.monotonic() - started) / 60) < options.minutes:
+            yield minutes / options.minutes
 
 
 def play(options: argparse.Namespace, number: int, progress: float) -> Tensor:
@@ -153,8 +165,7 @@ def main() -> None:
     recent = [play(options, 0, 0).to(device)]
     positions = len(recent[0])
     with ThreadPoolExecutor(1) as background:
-        for number in range(1, options.rounds + 1):
-            progress = (number - 1) / options.rounds
+        for number, progress in enumerate(progress_by_round(options), 1):
             games = background.submit(play, options, number, progress)
             rate_share = top_rate_share * min(1, (1 - progress) / DECAY_SHARE)
             trainer.fit(recent, options.steps, rate_share)
