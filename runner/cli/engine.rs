@@ -20,6 +20,9 @@ use crate::plan::HumanDuration;
 use crate::terminal::{notice, plain_table, print, print_json};
 use crate::text::signed_tenths;
 
+/// Each further empty square more than doubles the time of a solve, which is 3 s at 26.
+const SLOW_SOLVE_EMPTIES: u32 = 36;
+
 #[derive(Args)]
 struct Hardware {
     /// The number of search threads
@@ -55,13 +58,33 @@ impl Hardware {
     }
 }
 
+#[derive(Args)]
+struct Positions {
+    /// A file of positions, or of the moves that lead to them: OBF, FEN, diagrams, transcripts,
+    /// GGF, SGF, PGN or CSV
+    #[arg(required_unless_present = "transcript", conflicts_with = "transcript")]
+    file: Option<PathBuf>,
+    /// The moves from the start position, instead of a file
+    #[arg(long, value_name = "MOVES")]
+    transcript: Option<String>,
+}
+
+impl Positions {
+    fn read(&self) -> anyhow::Result<Vec<ReversiPosition>> {
+        if let Some(file) = &self.file {
+            return Ok(positions::read(file)?);
+        }
+        let after = positions::after(self.transcript.as_deref().unwrap_or(""));
+        Ok(vec![after.map_err(|error| Diagnostic::new(format!("in --transcript, {error}")))?])
+    }
+}
+
 /// Solve Reversi positions exactly
 #[derive(Args)]
 #[command(after_help = "Example:\n  aireversi-tour solve problems.obf")]
 pub struct Solve {
-    /// A file of positions, or of the moves that lead to them: OBF, FEN, diagrams, transcripts,
-    /// GGF, SGF, PGN or CSV
-    file: PathBuf,
+    #[command(flatten)]
+    positions: Positions,
     #[command(flatten)]
     hardware: Hardware,
     #[command(flatten)]
@@ -72,13 +95,8 @@ pub struct Solve {
 #[derive(Args)]
 #[command(after_help = "Example:\n  aireversi-tour analyse --transcript f5d6c3 --move 2s")]
 pub struct Analyse {
-    /// A file of positions, or of the moves that lead to them: OBF, FEN, diagrams, transcripts,
-    /// GGF, SGF, PGN or CSV
-    #[arg(required_unless_present = "transcript", conflicts_with = "transcript")]
-    file: Option<PathBuf>,
-    /// The moves from the start position, instead of a file
-    #[arg(long, value_name = "MOVES")]
-    transcript: Option<String>,
+    #[command(flatten)]
+    positions: Positions,
     /// The search time per position [default: 1s, unless --depth or --nodes is given]
     #[arg(long = "move", value_name = "TIME")]
     time: Option<HumanDuration>,
@@ -136,14 +154,17 @@ pub struct Openings {
 impl Solve {
     pub(super) fn run(self) -> anyhow::Result<Exit> {
         let mut engine = self.hardware.engine();
-        for (board, number) in
-            positions::read(&self.file)?.iter().map(ReversiPosition::board).zip(1..)
-        {
+        for (board, number) in self.positions.read()?.iter().map(ReversiPosition::board).zip(1..) {
+            let empties = board.empty().count_ones();
+            if empties >= SLOW_SOLVE_EMPTIES && board.moves() != 0 {
+                notice(format!(
+                    "Position {number} has {empties} empty squares, so solving it may take hours or far longer. `analyse` gives an estimate in a second."
+                ));
+            }
             let started = Instant::now();
             let found = engine.solve(board);
             let seconds = started.elapsed().as_secs_f64();
             let score = found.score as i32;
-            let empties = board.empty().count_ones();
             // Without a legal move, the side must pass if its opponent can move. Otherwise the game
             // is over.
             let best = found
@@ -169,13 +190,7 @@ impl Solve {
 
 impl Analyse {
     pub(super) fn run(self) -> anyhow::Result<Exit> {
-        let positions = match (&self.file, &self.transcript) {
-            (Some(file), _) => positions::read(file)?,
-            (None, moves) => {
-                let after = positions::after(moves.as_deref().unwrap_or(""));
-                vec![after.map_err(|error| Diagnostic::new(format!("in --transcript, {error}")))?]
-            }
-        };
+        let positions = self.positions.read()?;
         let unbounded = self.depth.is_none() && self.nodes.is_none();
         let time = self
             .time

@@ -32,7 +32,20 @@ fn solve_scores_moves_passes_and_finished_games() {
 #[test]
 fn the_bench_node_count_is_that_of_this_revision() {
     let nodes = TestEnv::new().run("bench --json").exits(0).json()["nodes"].as_u64();
-    assert_eq!((aireversi_search::ENGINE_REVISION, nodes), (6, Some(107_098_728)));
+    assert_eq!((aireversi_search::ENGINE_REVISION, nodes), (7, Some(114_678_462)));
+}
+
+#[test]
+fn solve_takes_a_transcript() {
+    let solved = TestEnv::new().run("solve --transcript d3c3b3d2e1d6d7e3 --json").exits(0).json();
+    assert_eq!([&solved["move"], &solved["score"]], [&json!("f4"), &json!(64)]);
+}
+
+#[test]
+fn the_strongest_level_answers_a_request_without_limits() {
+    let start = "---------------------------OX------XO--------------------------- X";
+    let input = format!("hello 1\nnewgame reversi black 1\nboard {start}\nlegal d3 c4 f5 e6\ngo\n");
+    TestEnv::new().run_with_stdin("engine --protocol line", &input).exits(0).says("\nmove ");
 }
 
 #[test]

@@ -40,4 +40,4 @@ pub const CLASSIC_REVISION: u32 = 3;
 /// The same for `strongest` and for the grades of [`EVALUATOR`], which share an engine. Increase it
 /// whenever a change can give a different move or grade for the same position and node limit. A
 /// test of node counts detects such a change.
-pub const ENGINE_REVISION: u32 = 6;
+pub const ENGINE_REVISION: u32 = 7;
