@@ -3,6 +3,8 @@
 //! level of strength. The top level, `strongest`, has one engine, and the four lower levels share
 //! the other.
 
+use std::time::Duration;
+
 use aireversi_engine::{Budget, Engine, MAX_THREADS, ScoredSquare, SearchResult};
 use aireversi_games::reversi::{Reversi, ReversiPosition, Square, squares};
 use aireversi_games::{Game, Rng};
@@ -13,6 +15,9 @@ use crate::{CLASSIC_REVISION, Classic, ENGINE_REVISION, Level, budget};
 
 /// No game has more moves than this.
 const MAX_DEPTH: u32 = 60;
+
+/// How long `strongest` searches if a request sets no limit. It would otherwise never answer.
+const DEFAULT_MOVE_TIME: Duration = Duration::from_secs(1);
 
 pub struct SearchBot {
     level: Level,
@@ -78,7 +83,10 @@ impl SearchBot {
         let found = match definition {
             None => {
                 let depth = depth.into_iter().chain(self.depth).min();
-                let budget = Budget { depth, ..budget::for_move_flexibly(go, board) };
+                let mut budget = Budget { depth, ..budget::for_move_flexibly(go, board) };
+                if budget == Budget::default() {
+                    budget.time = Some(DEFAULT_MOVE_TIME);
+                }
                 self.engine.get_or_insert_default().search(board, budget)
             }
             Some(mut definition) => {

@@ -15,6 +15,10 @@ const NODES_PER_CLOCK_READING: u64 = 1024;
 /// Positions with at most this many empty squares are solved almost instantly.
 const INSTANT_SOLVE_EMPTIES: u32 = 20;
 
+/// The soft time limit of a move with a choice is at least this. The engine always searches a few
+/// thousand nodes before it reads the hard limit, and they are enough to solve the last moves.
+const MIN_SOFT_TIME: Duration = Duration::from_millis(1);
+
 /// Returns the budget for one move. With a game clock, the remaining time is divided equally among
 /// the player's remaining moves. The move gets its share and the whole increment, but never more
 /// than half of the remaining time. A small reserve is kept for sending the answer.
@@ -49,7 +53,8 @@ pub fn for_move_flexibly(go: &Go, board: Board) -> Budget {
         .into_iter()
         .fold((left / 2).min((share.as_millis() as u64).saturating_mul(5) / 2), u64::min);
     let is_forced = board.moves().count_ones() == 1 && empties > INSTANT_SOLVE_EMPTIES;
-    let soft_time = Some(if is_forced { Duration::ZERO } else { share * 2 / 3 });
+    let soft_time =
+        Some(if is_forced { Duration::ZERO } else { (share * 2 / 3).max(MIN_SOFT_TIME) });
     Budget { soft_time, ..for_move(&Go { movetime: Some(hard_limit), time: None, ..*go }, empties) }
 }
 
@@ -95,6 +100,15 @@ impl NodeCounter {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_nearly_empty_game_clock_still_allows_several_iterations() {
+        for left in [0, 1, 2] {
+            let go = Go { time: Some(left), ..Go::default() };
+            let board = Board { mover: u64::MAX << 7, opponent: 0 };
+            assert_eq!(for_move_flexibly(&go, board).soft_time, Some(MIN_SOFT_TIME));
+        }
+    }
 
     #[test]
     fn a_game_clock_is_never_emptied() {

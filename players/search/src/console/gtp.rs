@@ -8,7 +8,7 @@ use aireversi_games::reversi::{Reversi, ReversiPosition};
 use aireversi_games::{Game, Position, Seat, Status};
 use aireversi_protocol::Go;
 
-use super::{Console, NAME};
+use super::{Console, NAME, clock};
 use crate::SearchBot;
 use crate::budget::for_move;
 
@@ -116,8 +116,9 @@ impl Gtp {
             ["time_left", colour, left, moves] => {
                 let left = ms(left)?;
                 let moves = moves.parse().map_err(|_| GtpError::Syntax)?;
-                self.limits[seat(colour)?] =
-                    self.limits_with(left.checked_div(moves), (moves == 0).then_some(left));
+                let seat = seat(colour)?;
+                let for_game = (moves == 0).then(|| clock::time_left(left, self.limits[seat].time));
+                self.limits[seat] = self.limits_with(left.checked_div(moves), for_game);
             }
             [name, ..] if COMMANDS.contains(&name) => return Err(GtpError::Syntax),
             _ => return Err(GtpError::UnknownCommand),
@@ -183,10 +184,7 @@ impl Gtp {
             Status::ToMove(_) => self.bot.think(&position, &self.limits_now(seat), None).0,
             _ => None,
         };
-        // The engine tracks its own clock, because some hosts never send `time_left`.
-        if let Some(left) = &mut self.limits[seat].time {
-            *left = left.saturating_sub(started.elapsed().as_millis() as u64 + 1);
-        }
+        clock::charge(&mut self.limits[seat], started);
         let name = chosen.map_or("pass", |square| square.name());
         self.play(seat, name)
             .map(|()| if chosen.is_some() { name.to_uppercase() } else { name.to_owned() })
@@ -264,6 +262,17 @@ mod tests {
         assert_eq!(gtp.limits_now(0).time, Some(600_000));
         gtp.limits[0].time = Some(1000);
         assert_eq!([gtp.limits_now(0).time, gtp.limits_now(0).movetime], [None, Some(5000)]);
+    }
+
+    #[test]
+    fn the_last_second_is_used_although_the_host_rounds_it_down() {
+        let mut gtp = Gtp::new(SearchBot::new(Level::Beginner), Go::default());
+        gtp.execute(&["time_settings", "1", "0", "0"]).unwrap();
+        gtp.execute(&["genmove", "b"]).unwrap();
+        let counted = gtp.limits_now(0).time.unwrap();
+        gtp.execute(&["time_left", "b", "0", "0"]).unwrap();
+        assert!((1..1000).contains(&counted));
+        assert_eq!(gtp.limits_now(0).time, Some(counted));
     }
 
     #[test]

@@ -1,6 +1,7 @@
 //! Runs the bundled Reversi player as an engine for other programs, over the Go Text Protocol (GTP)
 //! or the protocol of the NBoard GUI.
 
+mod clock;
 mod gtp;
 mod nboard;
 mod retrograde;

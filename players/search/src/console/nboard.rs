@@ -16,11 +16,15 @@ use aireversi_games::reversi::{Reversi, ReversiPosition};
 use aireversi_games::{Game, Move, Position, Status};
 use aireversi_protocol::Go;
 
-use super::{Console, NAME, retrograde, stdin_lines};
+use super::{Console, NAME, clock, retrograde, stdin_lines};
 use crate::SearchBot;
 
 /// The number of input lines that may be read ahead while the engine is busy.
 const MAX_WAITING_LINES: usize = 1024;
+
+/// A clock of zero means either no clock, or less than a second. It is taken for the latter if it
+/// comes later in a game whose clock had fewer milliseconds left than this.
+const LOW_CLOCK_MS: u64 = 2000;
 
 pub struct Nboard {
     bot: SearchBot,
@@ -40,7 +44,7 @@ impl Nboard {
     }
 
     fn set_game(&mut self, game: &str) -> Option<()> {
-        self.positions.clear();
+        let earlier = std::mem::take(&mut self.positions);
         let imported = ggf::read(game).next()?.1.ok()??;
         let mut positions = vec![imported.start];
         for &played in &imported.moves {
@@ -51,10 +55,11 @@ impl Nboard {
         if game.rsplit('[').next()?.get(..2)?.eq_ignore_ascii_case("pa") {
             push_pass_if_due(&mut positions);
         }
-        self.positions = positions;
+        let own = self.limits.time.filter(|_| positions.starts_with(&earlier));
         self.limits.time = ggf::seconds(game)
-            .filter(|&seconds| seconds > 0)
-            .map(|seconds| seconds.saturating_mul(1000));
+            .filter(|&seconds| seconds > 0 || own.is_some_and(|own| own < LOW_CLOCK_MS))
+            .map(|seconds| clock::time_left(seconds.saturating_mul(1000), own));
+        self.positions = positions;
         Some(())
     }
 
@@ -79,6 +84,7 @@ impl Nboard {
         };
         let started = Instant::now();
         let (chosen, found) = self.bot.think(position, &self.limits, self.depth);
+        clock::charge(&mut self.limits, started);
         let name = chosen.map_or("pa", |square| square.name()).to_uppercase();
         let seconds = started.elapsed().as_secs_f64();
         match found {
@@ -235,6 +241,24 @@ mod tests {
 
     fn engine() -> Nboard {
         Nboard::new(SearchBot::new(Level::Strongest), Go::default())
+    }
+
+    #[test]
+    fn a_clock_of_zero_is_the_last_second_only_in_a_game_that_was_short_of_time() {
+        let game = |transcript, clock| {
+            ggf::write(&plain::read_line(transcript).unwrap()).replace("00:00", clock)
+        };
+        let time_left = |first_clock, next_transcript| {
+            let mut engine = Nboard::new(SearchBot::new(Level::Beginner), Go::default());
+            engine.set_game(&game("f5d6", first_clock)).unwrap();
+            engine.go();
+            engine.set_game(&game(next_transcript, "00:00")).unwrap();
+            engine.limits.time
+        };
+        assert!(time_left("00:01", "f5d6c3d3").is_some_and(|left| (1..1000).contains(&left)));
+        assert_eq!(time_left("00:01", "f5f6e6f4"), None);
+        assert_eq!(time_left("15:00", "f5d6c3d3"), None);
+        assert_eq!(time_left("00:00", "f5d6c3d3"), None);
     }
 
     fn set_game(transcript: &str) -> String {
