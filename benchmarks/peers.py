@@ -35,6 +35,7 @@ EDAX_FLAGS = ("-l", "60", "-book-usage", "off", "-h", "22")
 # The sizes in bytes of the header and of one game in a WTHOR file, and the number of empty squares
 # at which the file gives the perfect-play score.
 WTHOR_HEADER, WTHOR_GAME, WTHOR_EMPTIES = 16, 68, 24
+PROTOCOLS = ("line", "gtp", "nboard")
 
 
 def run(*command: object, cwd: Path | None = None, typed: str | None = None) -> tuple[str, float]:
@@ -62,6 +63,21 @@ def conversation(program: Path, *words: str) -> Iterator[Callable[[str, str], st
 
         yield ask
         peer.kill()
+
+
+def move_request(protocol: str, moves: str, position: str, limit_ms: int) -> list[tuple[str, str]]:
+    """Return the lines that set up a position and that ask for a move, each with its reply."""
+    if protocol == "gtp":
+        # The moves do not show passes, so each is sent for both colours, and one is refused.
+        plays = "".join(f"play b {it}\nplay w {it}\n" for it in re.findall("..", moves))
+        colour = "b" if position.endswith("X") else "w"
+        return [(f"clear_board\n{plays}1 name", "=1"), (f"genmove {colour}", "=")]
+    if protocol == "nboard":
+        game = f"(;GM[Othello]TY[8]BO[8 {position.replace('X', '*')}];)"
+        return [(f"set game {game}\nping 1", "pong"), ("go", "===")]
+    # The engine finds the legal moves itself, so the list of them need not be right.
+    go = f"board {position}\nlegal a1\ngo movetime={limit_ms}"
+    return [("newgame reversi black 1", "ready"), (go, "move")]
 
 
 def edax_seconds(text: str) -> float:
@@ -154,13 +170,47 @@ class Benchmark:
             theirs = getattr(self, f"solve_by_{peer}")(problems)
             print(f"  {peer}: {theirs:.2f} s; ours takes {ours / theirs:.2f} of that")
 
+    def sample(self, empties: int) -> dict[str, str]:
+        """Return some WTHOR games up to `empties` empty squares: their moves and last positions."""
+        games = [moves for moves, _ in self.wthor_games(empties)]
+        random.Random(empties).shuffle(games)
+        del games[self.options.positions :]
+        return dict(zip(games, (it["position"] for it in self.analyse(games)), strict=True))
+
     def games(self) -> None:
         for empties in self.options.empties:
-            games = [moves for moves, _ in self.wthor_games(empties)]
-            random.Random(empties).shuffle(games)
-            found = self.analyse(games[: self.options.positions])
-            problems = [result["position"] + ";" for result in found]
+            problems = [position + ";" for position in self.sample(empties).values()]
             self.compare_with_edax(f"{len(problems)} positions with {empties} empties", problems)
+
+    def answer_times(self, protocol: str, games: dict[str, str], limit_ms: int) -> list[float]:
+        """Ask for a move after each of `games`, and return the seconds that each answer takes."""
+        times = []
+        flags = ("engine", "--protocol", protocol, "--move", f"{limit_ms}ms")
+        with conversation(self.options.ours, *flags) as ask:
+            for moves, position in games.items():
+                set_up, go = move_request(protocol, moves, position, limit_ms)
+                ask(*set_up)
+                started = time.perf_counter()
+                ask(*go)
+                times.append(time.perf_counter() - started)
+        return times
+
+    def interfaces(self) -> None:
+        """Time solving through each interface, and check how well each keeps to a time limit."""
+        for empties in self.options.empties:
+            games = self.sample(empties)
+            ours, edax = self.solve_beside_edax([position + ";" for position in games.values()])
+            seconds = {"Edax": edax, "solve": ours}
+            seconds |= {it: sum(self.answer_times(it, games, 3_600_000)) for it in PROTOCOLS}
+            file = self.write("games.txt", list(games))
+            seconds["analyse"] = self.ours("analyse", file, "--depth", empties)[1]
+            means = (f"{name} {1000 * total / len(games):.2f}" for name, total in seconds.items())
+            print(f"ms for a position with {empties} empties:", ", ".join(means))
+        games = self.sample(40)
+        for limit_ms in (10, 1000):
+            longest = {it: max(self.answer_times(it, games, limit_ms)) for it in PROTOCOLS}
+            answers = (f"{name} {1000 * seconds:.1f}" for name, seconds in longest.items())
+            print(f"longest answer with a limit of {limit_ms} ms:", ", ".join(answers))
 
     def threads(self) -> None:
         for count in self.options.threads:
@@ -278,6 +328,7 @@ def main() -> None:
     needs = {"speed": ["ffo"], "exactness": ["ffo"], "perft": [], "evaluation": ["wthor"]}
     needs |= {"games": ["wthor", "edax"], "threads": ["ffo", "edax"], "ladder": []}
     needs |= {"ntest": ["ntest"], "rhino": ["rhino"], "previous": ["previous"]}
+    needs |= {"interfaces": ["wthor", "edax"]}
 
     def path(text: str) -> Path:
         return Path(text).absolute()
@@ -297,7 +348,9 @@ def main() -> None:
         parser.add_argument(f"--{peer}", type=path, help=f"the {program} program")
     parser.add_argument("--ntest-depth", type=int, default=12)
     parser.add_argument("--instructions", help="the instruction set with which ours solves")
-    parser.add_argument("--empties", type=int, nargs="+", default=[22, 24, 26], help='for "games"')
+    parser.add_argument(
+        "--empties", type=int, nargs="+", default=[22, 24, 26], help="to solve from"
+    )
     parser.add_argument("--positions", type=int, default=100, help="for each number of empties")
     parser.add_argument("--threads", type=int, nargs="+", default=[1, 2], help='for "threads"')
     parser.add_argument("--jobs", type=int, default=1, help="how many to solve at the same time")
