@@ -327,11 +327,12 @@ impl fmt::Display for Report {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let mut parts: Vec<String> = match &self.summary {
             Summary::Tournament(summary) if summary.games == 0 => {
-                write!(
-                    f,
-                    "None of the {} has been played.",
-                    counted(summary.planned_games, "game")
-                )?;
+                match summary.planned_games {
+                    1 => write!(f, "The game has not been finished.")?,
+                    planned => {
+                        write!(f, "None of the {} has been played.", counted(planned, "game"))?
+                    }
+                }
                 return self.usage_table().map_or(Ok(()), |usage| write!(f, "\n\n{usage}"));
             }
             _ if let Some(game) = &self.single_game => {

@@ -33,7 +33,9 @@ pub fn for_terminal(game: &dyn Game, position: &dyn Position, coloured: bool) ->
         let diagram = position.marked_diagram(coloured, &[(game.parse_move(best)?, "!")]);
         format!("{diagram}\n{}\n", Vec::from_iter(lines).join("\n"))
     };
-    let kind = if grade.exact { "exact" } else { "estimated" };
+    let (verb, kind) = if grade.exact { ("is", "exact") } else { ("seems", "estimated") };
     let unit = evaluator(game).unit;
-    Some(format!("\n{board}\nHint: {best} is best. The numbers are your {kind} scores, in {unit}."))
+    Some(format!(
+        "\n{board}\nHint: {best} {verb} best. The numbers are your {kind} scores, in {unit}."
+    ))
 }

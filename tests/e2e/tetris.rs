@@ -243,7 +243,7 @@ fn settings_that_do_not_fit_the_game_are_refused_with_their_line() {
 fn a_person_plays_in_the_terminal_and_goes_on_later() {
     let env = TestEnv::new();
     let line = "play --game tetris --max-pieces 3 --out run";
-    env.run_with_stdin(line, "0 9\nhint\n1 4\n").exits(3).says("sticks out").says(" is best. ");
+    env.run_with_stdin(line, "0 9\nhint\n1 4\n").exits(3).says("sticks out").says(" seems best. ");
     env.run_with_stdin(line, "0,0\n06\n").exits(0).says("human ends with 0 lines, 3 pieces");
     assert_eq!(env.games("run")[0]["transcript"], "1,4 0,0 0,6");
 }

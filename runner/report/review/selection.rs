@@ -186,8 +186,14 @@ fn nothing_to_review(source: &GameSource) -> Diagnostic {
     match source.folders().first() {
         Some(folder) => {
             let cause = format!("{} holds no finished {} yet", folder.display(), source.unit());
-            let command = format!("aireversi-tour resume {}", shell_quote(folder));
-            Diagnostic::new(cause).fix(format!("continue the run with: {command}"))
+            Diagnostic::new(cause).fix(match source.run_spec() {
+                Some(run_spec) if run_spec.needs_other_version() => {
+                    "continue the run with the version that began it".to_owned()
+                }
+                _ => {
+                    format!("continue the run with: aireversi-tour resume {}", shell_quote(folder))
+                }
+            })
         }
         None => Diagnostic::new("there are no moves to review")
             .fix("give the moves of a game, or use `analyse` for a single position"),

@@ -74,16 +74,23 @@ fn leading_position(line: &str) -> Result<(ReversiPosition, &str), FileError> {
     }
 }
 
+/// Returns whether the text after a position's `;` starts with the score of a move, as in the
+/// `A2:+38` of the OBF format.
+pub fn starts_with_score(annotation: &str) -> bool {
+    annotation
+        .trim_start()
+        .split_once(':')
+        .is_some_and(|(square, score)| square.len() == 2 && !score.starts_with(char::is_alphabetic))
+}
+
 /// Returns whether the text after a position's `;` is a list of moves, as the engine Edax writes
-/// it. The OBF format for positions has scores there instead, as in `A2:+38`.
+/// it.
 fn is_edax_transcript(annotation: &str) -> bool {
     let word = annotation.split(char::is_whitespace).next().unwrap_or("");
-    let is_score = word.split_once(':').is_some_and(|(square, score)| {
-        square.len() == 2 && !score.starts_with(char::is_alphabetic)
-    });
     // A square anywhere in the word is enough, so that a mistyped list of moves gives an error
     // instead of being skipped as a comment.
-    !is_score && (0..word.len()).any(|at| word.get(at..at + 2).and_then(Square::parse).is_some())
+    !starts_with_score(word)
+        && (0..word.len()).any(|at| word.get(at..at + 2).and_then(Square::parse).is_some())
 }
 
 fn trailing_result(rest: &str) -> Option<WrittenResult> {

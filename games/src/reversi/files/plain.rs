@@ -4,7 +4,7 @@
 use std::iter::Peekable;
 
 use super::diagram::{Row, is_frame};
-use super::line::{Line, without_comment};
+use super::line::{Line, starts_with_score, without_comment};
 use super::text::{content_lines, leading_move_count, seems_game, span, starts_paragraph};
 use super::{Entry, FileError, FileGame, board};
 use crate::reversi::transcript::{self, is_separator, normalized};
@@ -30,7 +30,10 @@ pub fn read_line(line: &str) -> Result<FileGame, FileError> {
 /// Returns whether `line` may be the first line of a file in this format.
 pub(super) fn is_first_line(line: &str) -> bool {
     let line = without_comment(line);
-    line.split(';').next().is_some_and(|before| Line::parse(before).is_ok())
+    let (before, annotation) = line.split_once(';').unwrap_or((line, ""));
+    // Scores mark a line of OBF even if its position is mistyped, so it is not read as a table.
+    Line::parse(before).is_ok()
+        || (before.len() >= 64 && starts_with_score(annotation))
         || is_frame(line)
         || Row::parse(line).is_some()
         || board::side_to_move(line).is_some()

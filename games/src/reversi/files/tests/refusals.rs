@@ -34,6 +34,18 @@ fn the_error_for_an_unsupported_file_says_what_it_seems_to_be() {
 }
 
 #[test]
+fn a_mistyped_position_gets_the_same_error_with_and_without_scores() {
+    for position in [
+        format!("{} X", START.replace('O', "0")),
+        format!("{} X", START.replace("--", "—")),
+        format!("{} Y", START),
+    ] {
+        let error = first_error(&position).unwrap();
+        refused(&format!("{position}; D3:+0; C4:+0;"), error);
+    }
+}
+
+#[test]
 fn passes_and_colours_must_agree_with_the_rules() {
     refused("f5 pass d6", FileError::UnforcedPass { number: 2 });
     refused("1. f5 d6 2. pass c3", FileError::UnforcedPass { number: 3 });
