@@ -20,7 +20,8 @@ use crate::plan::HumanDuration;
 use crate::terminal::{notice, plain_table, print, print_json};
 use crate::text::signed_tenths;
 
-/// Each further empty square more than doubles the time of a solve, which is 3 s at 26.
+/// `solve` warns about a position with at least this many empty squares. It needs about 3 s for 26,
+/// and each further empty square about doubles that.
 const SLOW_SOLVE_EMPTIES: u32 = 36;
 
 #[derive(Args)]

@@ -15,8 +15,9 @@ const NODES_PER_CLOCK_READING: u64 = 1024;
 /// Positions with at most this many empty squares are solved almost instantly.
 const INSTANT_SOLVE_EMPTIES: u32 = 20;
 
-/// The soft time limit of a move with a choice is at least this. The engine always searches a few
-/// thousand nodes before it reads the hard limit, and they are enough to solve the last moves.
+/// A soft time limit of zero would stop the search at depth 1. With this minimum, a nearly empty
+/// clock still allows the few thousand nodes that are searched before the hard limit is first
+/// checked. They are enough to solve the last moves of a game.
 const MIN_SOFT_TIME: Duration = Duration::from_millis(1);
 
 /// Returns the budget for one move. With a game clock, the remaining time is divided equally among

@@ -194,7 +194,9 @@ class GameScene {
     }
     if (view.hint && !this.view?.hint) {
       const best = bestMove(view.hint, null)?.toUpperCase();
-      this.announcer.textContent = t(`Hint: ${best} is best.`, `ヒント：最善は ${best} です。`);
+      this.announcer.textContent = view.hint.exact
+        ? t(`Hint: ${best} is best.`, `ヒント：最善は ${best} です。`)
+        : t(`Hint: ${best} seems best.`, `ヒント：最善は ${best} と思われます。`);
     }
     const begins = isYours(view) && !(this.view && isYours(this.view));
     [this.view, this.arrived] = [view, performance.now()];

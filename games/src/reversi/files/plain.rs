@@ -31,7 +31,8 @@ pub fn read_line(line: &str) -> Result<FileGame, FileError> {
 pub(super) fn is_first_line(line: &str) -> bool {
     let line = without_comment(line);
     let (before, annotation) = line.split_once(';').unwrap_or((line, ""));
-    // Scores mark a line of OBF even if its position is mistyped, so it is not read as a table.
+    // A line with scores is OBF even if its position is mistyped. Its semicolons must not make it
+    // look like a table.
     Line::parse(before).is_ok()
         || (before.len() >= 64 && starts_with_score(annotation))
         || is_frame(line)

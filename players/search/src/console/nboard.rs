@@ -22,8 +22,8 @@ use crate::SearchBot;
 /// The number of input lines that may be read ahead while the engine is busy.
 const MAX_WAITING_LINES: usize = 1024;
 
-/// A clock of zero means either no clock, or less than a second. It is taken for the latter if it
-/// comes later in a game whose clock had fewer milliseconds left than this.
+/// A host sends a time of zero both if there is no clock and if less than a second is left. The
+/// engine assumes that there is a clock if it already had less than this left in the same game.
 const LOW_CLOCK_MS: u64 = 2000;
 
 pub struct Nboard {
